@@ -1,0 +1,1 @@
+"""Lineage for dbt, Airflow and Spark."""

@@ -1,0 +1,1 @@
+"""The fact types, one identity per table, owners, and the store."""

@@ -1,0 +1,209 @@
+"""What sources report and the store keeps.
+
+Wherever a fact holds a node id, a source may put a `table_ref` in its place: the name as written,
+which `graph.link` resolves over all sources at once.
+
+These types are the store's format. They are saved by position, so a new field goes last and has a default.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from msgspec import Struct, field
+
+ANY_COLUMN = "*"
+TABLE_REF = "table:"
+CONTROL_EDGES = frozenset({"triggers", "runs"})
+TEST_TYPES = frozenset({"test", "unit_test"})
+CRITICALITIES = ("critical", "high", "medium", "low")
+
+Evidence = Literal["declared", "parsed", "observed"]
+
+# How code holds on to a column, which decides what a change does to it (`analysis.rules`).
+Binding = Literal[
+    "name",  # spells the column's name
+    "star",  # passes the column on under its name, through `*`
+    "position",  # uses its value without its name, as the second branch of a union of stars does
+    "row",  # uses the whole row, names included, as `to_json(t)` does
+    "width",  # relies on how many columns there are
+    "generated",  # spells it in a list that a macro writes from the table's columns
+    "contract",  # promises exactly these columns and types
+    "opaque",  # reads the table in a way that cannot be seen
+    # The rest carry no data, and so are not listed as column edges.
+    "written",  # spells the name of a column that it writes
+    "reserved",  # would be ambiguous or hold a duplicate if the table gained this name
+    "shadowed",  # would silently read the table's column if the table gained this name
+    "keeps",  # is incremental, and fails if it loses a column
+    "fixed",  # is incremental, and fails if it loses or gains a column
+]
+CONSTRAINTS = frozenset({"written", "reserved", "shadowed", "keeps", "fixed"})
+
+
+class Fact(Struct, array_like=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Owner(Fact):
+    name: str
+    email: str | None = None
+
+
+class Node(Fact):
+    """A dataset, a job or a consumer."""
+
+    node_id: str
+    name: str
+    tool: str
+    resource_type: str
+    relation: str | None = None
+    package_name: str | None = None
+    description: str | None = None
+    file: str | None = None
+    line: int | None = None
+    kind: str | None = None  # a model's materialization, an exposure's type, a task's operator
+    language: str | None = None
+    version: str | None = None
+    loader: str | None = None
+    url: str | None = None
+    tags: list[str] = []
+    owners: list[Owner] = []
+    owner_source: str | None = None  # meta, group, exposure, task, dag, launcher or codeowners
+    team: str | None = None
+    steward: str | None = None
+    slack: str | None = None
+    criticality: str = "medium"
+    lifecycle: str = "unknown"
+    is_public: bool = False
+    is_external: bool = False
+    has_contract: bool = False
+    schedule: str | None = None
+    # Other names that users may ask for it by.
+    aliases: list[str] = []
+    # Set on a job that only its launcher knows of: the ids that the job itself may go by, likeliest first.
+    candidates: list[str] = []
+    part_of: str | None = None  # a task's DAG
+    last_seen: str | None = None  # when discovery last observed it, for facts that expire
+    source_id: str = ""
+
+    @property
+    def owner(self) -> str | None:
+        return ", ".join(owner.name for owner in self.owners) or None
+
+    @property
+    def owner_email(self) -> str | None:
+        return ", ".join(dict.fromkeys(owner.email for owner in self.owners if owner.email)) or None
+
+
+class Edge(Fact):
+    """A table to the job or model that `reads` it, a job to the table it `writes`, or a control edge."""
+
+    parent_id: str
+    child_id: str
+    kind: str
+    evidence: Evidence
+    file: str | None = None
+    line: int | None = None
+    certain: bool = True
+    source_id: str = ""
+
+
+class Use(Fact):
+    """One way in which code depends on a column of a table."""
+
+    column: str  # ANY_COLUMN stands for every column, future ones included
+    child_column: str | None  # None where rows depend on it; ANY_COLUMN for the column of the same name
+    kind: str
+    binding: Binding = "name"
+    line: int | None = None
+    certain: bool = True
+    # With ANY_COLUMN: a regular expression that a column's lower-case name must match.
+    pattern: str | None = None
+    # `width`: the code holds while the weighted changes in width of a group's tables sum to zero.
+    # Otherwise: how many tables supply the name, as in `union by name`; it is lost when all of them lose it.
+    weight: int = 1
+    group: int = 0
+
+
+class Flow(Fact):
+    """All that the code of `via_id` does with the columns of `parent_id` to make `child_id`.
+
+    `child_id` is `via_id` for a model, and for a consumer that writes nothing. No uses means that rows
+    alone are read, as by `count(*)`. A `reads` edge with no flow at all is opaque.
+    """
+
+    parent_id: str
+    child_id: str
+    via_id: str
+    uses: list[Use]
+    file: str | None = None
+    note: str | None = None  # added to the reason of a verdict, such as why the flow is opaque
+    source_id: str = ""
+
+
+class Columns(Fact):
+    """A table's columns in order. Where not `complete`, it may have more."""
+
+    node_id: str
+    names: list[str]
+    complete: bool = True
+    types: dict[str, str] = {}
+    descriptions: dict[str, str] = {}
+    source_id: str = ""
+
+
+class Finding(Fact):
+    """Something that could not be analysed, or that a person should mend."""
+
+    node_id: str | None
+    code: str
+    cause: str
+    remedy: str
+    file: str | None = None
+    line: int | None = None
+    # The node may read tables that no edge shows, so every answer lists it in its coverage.
+    blind: bool = False
+    source_id: str = ""
+
+
+class Facts(Struct, omit_defaults=True):
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+    flows: list[Flow] = []
+    columns: list[Columns] = []
+    findings: list[Finding] = []
+    # By id: what the dbt package compares with the current code to see that these facts are out of date.
+    signatures: dict[str, str] = {}
+    # By id: whatever lets the source skip unchanged work next time.
+    memo: dict[str, str] = {}
+
+    def extend(self, other: Facts) -> None:
+        self.nodes += other.nodes
+        self.edges += other.edges
+        self.flows += other.flows
+        self.columns += other.columns
+        self.findings += other.findings
+
+
+class Source(Struct):
+    """One discovered source and its facts."""
+
+    source_id: str
+    tool: str
+    discovered_at: str
+    facts: Facts = field(default_factory=Facts)
+
+
+def table_ref(name: str) -> str:
+    """Stand-in for the id of the table with this unquoted dotted name, or of the file dataset at this URI."""
+    return TABLE_REF + name
+
+
+def job_id(tool: str, name: str) -> str:
+    """`Churn Features` and `churn-features` are one job, as launchers and logs seldom spell a name alike."""
+    return f"job.{tool}." + re.sub(r"\W+", "_", name.lower()).strip("_")
+
+
+def opaque_flow(parent_id: str, via_id: str, note: str, file: str | None = None, line: int | None = None) -> Flow:
+    return Flow(parent_id, via_id, via_id, [Use(ANY_COLUMN, None, "opaque", "opaque", line)], file, note)

@@ -1,0 +1,1 @@
+"""Answers and graphs as text, Markdown, JSON and warehouse rows."""

@@ -1,0 +1,1 @@
+"""Readers that turn a tool's files into facts."""
