@@ -1,0 +1,4 @@
+sources:
+  - dbt://dbt
+  - airflow://airflow/dags
+  - spark://spark/logs

@@ -1,0 +1,12 @@
+with paid as (
+    select order_id, sum(amount) as amount
+    from {{ ref('stg_payments') }}
+    group by order_id
+)
+
+select
+    orders.order_id,
+    orders.amount as amount_due,
+    coalesce(paid.amount, 0) as amount_paid
+from {{ ref('fct_orders') }} as orders
+left join paid on orders.order_id = paid.order_id

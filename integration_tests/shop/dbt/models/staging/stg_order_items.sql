@@ -1,0 +1,7 @@
+select
+    order_item_id,
+    order_id,
+    product_id,
+    quantity,
+    {{ cents_to_dollars('unit_price_cents') }} as unit_price
+from {{ source('warehouse', 'order_items') }}
