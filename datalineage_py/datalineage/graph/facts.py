@@ -26,6 +26,7 @@ Binding = Literal[
     "name",  # spells the column's name
     "star",  # passes the column on under its name, through `*`
     "position",  # uses its value without its name, as the second branch of a union of stars does
+    "merged",  # fills a column of its name that would exist without it, as in `union by name`
     "row",  # uses the whole row, names included, as `to_json(t)` does
     "width",  # relies on how many columns there are
     "generated",  # spells it in a list that a macro writes from the table's columns
@@ -123,6 +124,7 @@ class Use(Fact):
     # `width`: the code holds while the weighted changes in width of a group's tables sum to zero.
     # Otherwise: how many tables supply the name, as in `union by name`; it is lost when all of them lose it.
     weight: int = 1
+    # `width`: as above. `star`: not zero if columns of one name merge rather than clash.
     group: int = 0
 
 
@@ -205,5 +207,7 @@ def job_id(tool: str, name: str) -> str:
     return f"job.{tool}." + re.sub(r"\W+", "_", name.lower()).strip("_")
 
 
-def opaque_flow(parent_id: str, via_id: str, note: str, file: str | None = None, line: int | None = None) -> Flow:
+def opaque_flow(
+    parent_id: str, via_id: str, note: str, file: str | None = None, line: int | None = None
+) -> Flow:
     return Flow(parent_id, via_id, via_id, [Use(ANY_COLUMN, None, "opaque", "opaque", line)], file, note)

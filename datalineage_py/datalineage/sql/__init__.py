@@ -1,1 +1,4 @@
-"""The column resolver."""
+"""The column resolver: one pass over sqlglot's syntax tree. `script.resolve` is the way in."""
+
+# Readers of code write this in place of any part of a statement that they cannot work out.
+UNKNOWN = "__unknown__"

@@ -1,0 +1,51 @@
+"""The facts in a SQL script that a job or task runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from datalineage.graph.facts import Edge, Facts, Finding, Flow, table_ref
+from datalineage.sql.dialects import dialect_named
+from datalineage.sql.results import Resolved, no_columns
+
+# From a line of the SQL that was resolved, and the column that it is about, to a line of the file.
+Locate = Callable[[int | None, str], int | None]
+
+
+def sql_facts(sql: str, dialect: str | None, via_id: str, file: str | None, first_line: int = 1) -> Facts:
+    """Edges, flows, columns and findings, with tables as `table_ref`s. Bad SQL gives findings, never an error."""
+    from datalineage.sql.script import resolve
+
+    resolved = resolve(sql, dialect_named(dialect), lambda parts: no_columns(table_ref(".".join(parts))))
+    return facts_of(
+        resolved, via_id, file, lambda line, column: line + first_line - 1 if line else first_line
+    )
+
+
+def facts_of(resolved: Resolved, via_id: str, file: str | None, locate: Locate) -> Facts:
+    facts = Facts()
+    edges: dict[tuple[str, str], Edge] = {}
+    for output in resolved.outputs:
+        for table, line in output.reads.items():
+            edge = Edge(table, via_id, "reads", "parsed", file, locate(line, table.rpartition(".")[2]))
+            edges.setdefault((table, via_id), edge)
+        if output.table not in (None, via_id):
+            assert output.table is not None
+            edge = Edge(via_id, output.table, "writes", "parsed", file, locate(output.line, ""))
+            edges.setdefault((via_id, output.table), edge)
+            if output.columns:
+                facts.columns.append(replace(output.columns, types={}))
+        for table, uses in output.uses.items():
+            for use in uses:
+                use.line = locate(use.line, use.column)
+            facts.flows.append(Flow(table, output.table or via_id, via_id, uses, file))
+    facts.edges = list(edges.values())
+    facts.findings = [
+        Finding(
+            via_id, problem.code, problem.cause, problem.remedy, file, locate(problem.line, ""), problem.blind
+        )
+        for problem in resolved.problems
+    ]
+    return facts

@@ -1,0 +1,68 @@
+"""From the resolver's relations to the uses that a statement makes of each table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from datalineage.graph.facts import ANY_COLUMN, Use
+from datalineage.sql.context import Ledger
+from datalineage.sql.relations import VALUE_KINDS, Origin, Relation
+from datalineage.sql.results import Output
+
+
+def output_of(table: str | None, relation: Relation, ledger: Ledger, line: int | None) -> Output:
+    ledgers = ledger.closure()
+    reads: dict[str, int | None] = {}
+    for part in ledgers:
+        reads = part.reads | reads
+    star_lines = reads | {star.table: star.line for star in relation.stars if star.line}
+    found: dict[tuple[object, ...], Use] = {}
+    uses: dict[str, list[Use]] = {table_id: [] for table_id in reads}
+    named: set[tuple[str, str, bool, int]] = set()
+
+    def add(origins: Iterable[Origin], child: str | None) -> None:
+        for o in origins:
+            rank = VALUE_KINDS.get(o.kind)
+            # One value edge for each pair of columns, of the strongest kind.
+            key = (
+                o.table,
+                o.column,
+                child,
+                o.kind if rank is None else None,
+                o.binding,
+                o.pattern,
+                o.group,
+                o.weight,
+            )
+            use = found.get(key)
+            if use is None:
+                at = o.line or star_lines.get(o.table)
+                use = found[key] = Use(
+                    o.column, child, o.kind, o.binding, at, o.certain, o.pattern, o.weight, o.group
+                )
+                uses.setdefault(o.table, []).append(use)
+            else:
+                use.certain = use.certain or o.certain
+                if rank is not None and rank > VALUE_KINDS[use.kind]:
+                    use.kind = o.kind
+            if o.binding == "name":
+                named.add((o.table, o.column, o.certain, o.weight))
+
+    for column in relation.columns:
+        add(column.origins, column.name)
+    add(relation.stars, ANY_COLUMN)
+    add(relation.rest or (), None)
+    add(relation.steering, None)
+    for part in ledgers:
+        for demand in part.demands:
+            if demand.binding != "name":
+                add((demand,), None)
+            elif not (
+                (demand.table, demand.column, True, demand.weight) in named
+                or (demand.table, demand.column, demand.certain, demand.weight) in named
+            ):
+                mention = Origin(
+                    demand.table, demand.column, "mention", "name", demand.line, demand.certain, demand.weight
+                )
+                add((mention,), None)
+    return Output(table, uses, reads, line)

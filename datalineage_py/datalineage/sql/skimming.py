@@ -1,0 +1,44 @@
+"""The tables of a statement that could not be resolved, from its words alone."""
+
+from __future__ import annotations
+
+import re
+
+_NOISE = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^'\n]|'')*'", re.DOTALL)
+_PART = r"""(?:[#\w$]+(?:-\w+)*|"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\])"""
+_NAME = rf"{_PART}(?:\.{_PART})*"
+_READ = re.compile(
+    rf"(?<!\bdistinct\s)\b(?:from|join|using|clone)[\s(]+(?=({_NAME}(?:(?:\s+as)?(?:\s+\w+)?\s*,\s*{_NAME})*)(\(?))",
+    re.IGNORECASE,
+)
+_LISTED = re.compile(rf"(?:^|,)\s*({_NAME})")
+_WRITTEN = re.compile(
+    rf"\b(?:into|(?<!then\s)update|overwrite|merge(?!\s+into)|table|view)\s+(?:table\s+|if\s+not\s+exists\s+)?({_NAME})",
+    re.IGNORECASE,
+)
+_CTE = re.compile(
+    rf"(?:\bwith\s+(?:recursive\s+)?|,\s*)({_PART})\s*(?:\([^()]*\))?\s*as\s+(?:\w+\s+)*\(", re.IGNORECASE
+)
+_FIELD_OF = re.compile(r"\b(?:extract|trim|substring)\s*\([^()]*?\bfrom\b", re.IGNORECASE)
+_KEYWORDS = frozenset("select with lateral unnest values table set from where as".split())
+
+Parts = tuple[str, ...]
+
+
+def skim(text: str) -> tuple[dict[Parts, int], Parts | None]:
+    """The tables read, each with the number of lines before it, and the table written."""
+    text = _NOISE.sub(lambda noise: " " + "\n" * noise[0].count("\n"), text)
+    text = _FIELD_OF.sub(lambda call: "(" + "\n" * call[0].count("\n"), text)
+    skipped = _KEYWORDS | {_parts(name)[0].lower() for name in _CTE.findall(text)}
+    reads: dict[Parts, int] = {}
+    for match in _READ.finditer(text):
+        names = [_parts(name) for name in _LISTED.findall(match[1])]
+        for parts in names[:-1] if match[2] else names:
+            if len(parts) > 1 or parts[0].lower() not in skipped:
+                reads.setdefault(parts, text.count("\n", 0, match.end()))
+    written = (_parts(name) for name in _WRITTEN.findall(text) if name.lower() not in skipped)
+    return reads, next(written, None)
+
+
+def _parts(name: str) -> Parts:
+    return tuple(re.sub(r'["`\[\]]', "", name).split("."))

@@ -1,0 +1,161 @@
+"""Functions that make rows: UNNEST, FLATTEN, EXPLODE and the rest."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from datalineage.sql.context import line_of, name_parts
+from datalineage.sql.expressions import origins_of, value_of
+from datalineage.sql.nested import element_of, fields_of, is_map, is_scalar
+from datalineage.sql.relations import (
+    Column,
+    Origins,
+    Relation,
+    merge,
+    side_by_side,
+    through,
+    uncertain,
+    unnamed,
+)
+from datalineage.sql.scope import Scope
+
+GENERATORS = (exp.Explode, exp.Inline)
+_FLATTEN_COLUMNS = ["seq", "key", "path", "index", "value", "this"]
+_FILE_READERS = frozenset(
+    "read_parquet read_csv read_csv_auto read_json read_json_auto read_ndjson parquet_scan delta_scan "
+    "iceberg_scan read_files".split()
+)
+# None stands for the alias of the call, or else the function's name.
+_KNOWN_COLUMNS: dict[str, list[str | None]] = {
+    "generate_series": [None],
+    "range": [None],
+    "generator": [],
+    "numbers": ["number"],
+    "regexp_split_to_table": [None],
+    "string_to_table": [None],
+    "string_split": ["value"],
+    "split_to_table": ["seq", "index", "value"],
+    "strtok_split_to_table": ["seq", "index", "value"],
+    **{f"{json}_each{text}": ["key", "value"] for json in ("json", "jsonb") for text in ("", "_text")},
+    **{f"{json}_array_elements{text}": ["value"] for json in ("json", "jsonb") for text in ("", "_text")},
+}
+
+
+def generated_rows(call: exp.Expr, names: list[str], alias: str, scope: Scope) -> Relation:
+    """`names` and `alias` are those written after the call."""
+    dialect = scope.context.dialect
+    if isinstance(call, exp.Unnest):
+        relation = unnest([value_of(array, scope) for array in call.expressions], names, alias, scope)
+        offset = call.args.get("offset")
+        if offset:
+            name = offset.name if isinstance(offset, exp.Expr) else "ordinality"
+            relation = side_by_side([relation, Relation([Column(name, _inputs(relation))])])
+    elif isinstance(call, GENERATORS) and dialect.parser == "snowflake":
+        origins = origins_of([call], scope, "transformation")
+        relation = Relation([Column(name, origins) for name in names or _FLATTEN_COLUMNS])
+    elif isinstance(call, GENERATORS):
+        relation = _explode(call, names, scope)
+    else:
+        return _other_function(call, names, alias, scope)
+    return relation.steered(through(_inputs(relation), "join"))
+
+
+def _inputs(relation: Relation) -> Origins:
+    return merge(relation.values(), *(column.origins for column in relation.hidden))
+
+
+def unnest(arrays: list[Column], names: list[str], alias: str, scope: Scope) -> Relation:
+    dialect = scope.context.dialect
+    elements = [element_of(array, dialect, alias or "unnest") for array in arrays]
+    if dialect.paths_in_from and len(elements) == 1:
+        # The one name stands for the element, and for the row of its fields.
+        element = replace(elements[0], name=names[0] if names else alias)
+        if fields := fields_of(element, dialect):
+            return Relation(fields.columns, fields.stars, fields.rest, hidden=[element])
+        return Relation([element], rest=None if is_scalar(element, dialect) else element.origins)
+    columns: list[Column] = []
+    is_sure = True
+    for array, element in zip(arrays, elements, strict=True):
+        fields = fields_of(element, dialect) if dialect.unnest_spreads_structs else None
+        if fields is not None:
+            columns += fields.columns
+        elif is_map(array, dialect):
+            columns += [Column("key", element.origins), Column("value", element.origins)]
+        else:
+            columns.append(element)
+            is_sure = is_sure and (is_scalar(element, dialect) or not dialect.unnest_spreads_structs)
+    if names:
+        return _called(columns, names)
+    return Relation(columns, rest=None if is_sure else merge(*(element.origins for element in elements)))
+
+
+def _explode(call: exp.Expr, names: list[str], scope: Scope) -> Relation:
+    dialect = scope.context.dialect
+    array = value_of(call.this, scope)
+    element = element_of(array, dialect, "col")
+    if isinstance(call, exp.Inline):
+        fields = fields_of(element, dialect)
+        if fields is None and not names:
+            return Relation(rest=element.origins)
+        columns = list(fields.columns) if fields else [element]
+    elif is_map(array, dialect):
+        columns = [Column("key", element.origins), Column("value", element.origins)]
+    else:
+        columns = [element]
+    if isinstance(call, exp.Posexplode):
+        columns.insert(0, Column("pos", element.origins))
+    return _called(columns, names) if names else Relation(columns)
+
+
+def _called(columns: list[Column], names: list[str]) -> Relation:
+    if len(names) == len(columns):
+        pairs = zip(columns, names, strict=True)
+        return Relation([replace(c, name=name, key=None, origins=unnamed(c.origins)) for c, name in pairs])
+    origins = Relation(columns).values()
+    is_one_input = len({column.origins for column in columns}) == 1
+    return Relation([Column(name, origins if is_one_input else uncertain(origins)) for name in names])
+
+
+def _other_function(call: exp.Expr, names: list[str], alias: str, scope: Scope) -> Relation:
+    context, line = scope.context, line_of(call)
+    function = (
+        call.name if isinstance(call, exp.Anonymous) else call.sql(context.dialect.parser).split("(")[0]
+    )
+    function = function.lower()
+    if function in _FILE_READERS:
+        paths = call.this if isinstance(call.this, exp.Expr) else next(iter(call.expressions), None)
+        literals = paths.expressions if isinstance(paths, exp.Array) else [paths] if paths else []
+        if literals and all(path.is_string for path in literals):
+            return side_by_side([context.read((path.name,), line) for path in literals])
+
+    tables = [table for table in call.find_all(exp.Table) if table.find_ancestor(exp.Func, exp.Query) is call]
+    if tables:
+        # A function of whole tables, such as ML.PREDICT, may need any of their columns.
+        inputs = side_by_side([_table_argument(table, scope) for table in tables])
+        context.report(
+            "sql_not_supported", f"What {function.upper()} does with its table is not known.", line
+        )
+        context.opaque({origin.table for origin in inputs.values()}, line)
+        return Relation(rest=uncertain(inputs.values()), steering=inputs.steering)
+
+    origins = origins_of([call], scope, "transformation")
+    declared = [part.name for part in call.find_all(exp.OpenJSONColumnDef, exp.JSONColumnDef) if part.name]
+    known = ["key", "value", "type"] if function == "openjson" else _KNOWN_COLUMNS.get(function)
+    steering = through(origins, "join")
+    if not (names or declared) and known is None:
+        if not origins:
+            context.report(
+                "sql_dynamic", f"The function {function} may read tables of its own.", line, blind=True
+            )
+        return Relation(rest=origins, steering=steering, hidden=[Column(alias, origins)] if alias else [])
+    columns = [Column(name or alias or function, origins) for name in names or declared or known or []]
+    hidden = [
+        Column(name, origins) for name in {alias, function} - {c.name for c in columns} if len(columns) == 1
+    ]
+    return Relation(columns, steering=steering, hidden=hidden)
+
+
+def _table_argument(table: exp.Table, scope: Scope) -> Relation:
+    cte = None if table.db else scope.ctes.get(scope.context.key(table.this))
+    return scope.context.include(cte) if cte else scope.context.read(name_parts(table), line_of(table))
