@@ -1,0 +1,286 @@
+"""The evaluation of statements and whole files."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from contextlib import ExitStack
+from enum import IntEnum
+from pathlib import Path
+
+from datalineage.pycode import operations
+from datalineage.pycode.definitions import Class, Function, Module, Scope
+from datalineage.pycode.expressions import SYMBOLS, Expressions, OutOfSteps
+from datalineage.pycode.repository import ParsedFile, Repository, UnreadableFile
+from datalineage.pycode.text import Origin
+from datalineage.pycode.values import (
+    UNKNOWN,
+    UNSUITABLE,
+    Call,
+    External,
+    Host,
+    Object,
+    Unknown,
+    Value,
+    items_of,
+    merge,
+    options,
+    truth,
+)
+
+MAX_CALL_DEPTH = 25
+MAX_WHILE_ROUNDS = 1_000
+
+
+class Exit(IntEnum):
+    """How a block ends. Of several possible ends, the lowest leaves the most code to be read."""
+
+    NONE = 0
+    CONTINUE = 1
+    BREAK = 2
+    RETURN = 3
+    RAISE = 4
+
+
+class Evaluator(Expressions):
+    """Evaluates one program: the modules that it imports and its budget of steps are its own."""
+
+    def __init__(self, repository: Repository, host: Host) -> None:
+        super().__init__(repository, host)
+        self._modules: dict[Path, Value] = {}
+        self._depth = 0
+
+    def run(self, file: ParsedFile, module_name: str) -> dict[str, Value]:
+        """The file's top-level names, as far as it could be followed."""
+        names: dict[str, Value] = {}
+        try:
+            self._modules[file.path] = self._module(module_name, file.path, names)
+            self._run_module(file, module_name, names)
+        except (OutOfSteps, RecursionError):
+            self.host.gap(Origin(file.path, 1), "the file takes too many steps to evaluate")
+        return names
+
+    def run_function(self, function: Function, call: Call) -> Value:
+        if self._depth >= MAX_CALL_DEPTH:
+            self.host.gap(function.closure.origin(function.node), f"{function.name}() recurses too deeply")
+            return UNKNOWN
+        scope = function.bind_arguments(call)
+        self._depth += 1
+        try:
+            if isinstance(function.node, ast.Lambda):
+                return self.evaluate(function.node.body, scope)
+            if self._block(function.node.body, scope) is Exit.NONE:
+                scope.returned.append(None)
+        finally:
+            self._depth -= 1
+        return scope.yielded or merge(scope.returned)
+
+    def _block(self, body: Sequence[ast.stmt], scope: Scope) -> Exit:
+        for statement in body:
+            self.spend()
+            try:
+                if ending := self._statement(statement, scope):
+                    return ending
+            except UNSUITABLE:
+                self.host.gap(scope.origin(statement), "a statement could not be evaluated")
+        return Exit.NONE
+
+    def _statement(self, node: ast.stmt, scope: Scope) -> Exit:
+        match node:
+            case ast.Expr(value=ast.Constant()):
+                pass
+            case ast.Expr():
+                self.evaluate(node.value, scope)
+            case ast.Assign():
+                value = self.evaluate(node.value, scope)
+                for target in node.targets:
+                    self.assign(target, value, scope)
+            case ast.AnnAssign(value=ast.expr() as assigned):
+                self.assign(node.target, self.evaluate(assigned, scope), scope)
+            case ast.AugAssign():
+                self._augment(node, scope)
+            case ast.Import():
+                for alias in node.names:
+                    name = alias.name if alias.asname else alias.name.partition(".")[0]
+                    scope.bind(alias.asname or name, self._import(name, scope.file.path))
+            case ast.ImportFrom():
+                self._import_from(node, scope)
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                scope.bind(node.name, self._decorate(self.define(node.name, node, scope), node, scope))
+            case ast.ClassDef():
+                scope.bind(node.name, self._class(node, scope))
+            case ast.If():
+                decided = truth(self.evaluate(node.test, scope))
+                if decided is None:
+                    return self._any_of([node.body, node.orelse], scope)
+                return self._block(node.body if decided else node.orelse, scope)
+            case ast.Match():
+                for pattern in (part for case in node.cases for part in ast.walk(case.pattern)):
+                    if captured := getattr(pattern, "name", None):
+                        scope.bind(captured, UNKNOWN)
+                return self._any_of([*(case.body for case in node.cases), []], scope)
+            case ast.For():
+                return self._for(node, scope)
+            case ast.While():
+                return self._while(node, scope)
+            case ast.With():
+                return self._with(node, scope)
+            case ast.Try():
+                return self._try(node, scope)
+            case ast.Global() | ast.Nonlocal():
+                scope.outer_names.update(node.names)
+            case ast.Return():
+                scope.returned.append(node.value and self.evaluate(node.value, scope))
+                return Exit.RETURN
+            case ast.Raise():
+                return Exit.RAISE
+            case ast.Break():
+                return Exit.BREAK
+            case ast.Continue():
+                return Exit.CONTINUE
+        return Exit.NONE
+
+    def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
+        current, operand = self.evaluate(node.target, scope), self.evaluate(node.value, scope)
+        try:
+            result = operations.binary(SYMBOLS[type(node.op)], current, operand)
+        except UNSUITABLE:
+            result = UNKNOWN
+        if isinstance(current, list) and isinstance(result, list):
+            current[:] = result  # other names for the list see the change
+        else:
+            self.assign(node.target, result, scope)
+
+    def _any_of(self, arms: Sequence[Sequence[ast.stmt]], scope: Scope) -> Exit:
+        """Runs every arm from the same start. A name is then whatever any of them left in it."""
+        before = dict(scope.names)
+        self.spend(len(before) // 20)
+        endings, outcomes = [], []
+        with self.uncertainly():
+            for arm in arms:
+                endings.append(self._block(arm, scope))
+                if endings[-1] < Exit.RETURN:
+                    outcomes.append(dict(scope.names))
+                scope.names.clear()
+                scope.names.update(before)
+        changed = [name for each in outcomes for name in each if each[name] is not before.get(name, ...)]
+        for name in changed:
+            scope.names[name] = merge(outcome[name] for outcome in outcomes if name in outcome)
+        return min(endings)
+
+    def _for(self, node: ast.For, scope: Scope) -> Exit:
+        for item in items_of(self.evaluate(node.iter, scope)):
+            self.assign(node.target, item, scope)
+            if item is UNKNOWN:
+                ending = self._any_of([node.body, []], scope)
+            else:
+                ending = self._block(node.body, scope)
+            if ending >= Exit.BREAK:
+                return Exit.NONE if ending is Exit.BREAK else ending
+        return self._block(node.orelse, scope)
+
+    def _while(self, node: ast.While, scope: Scope) -> Exit:
+        for _ in range(MAX_WHILE_ROUNDS):
+            decided = truth(self.evaluate(node.test, scope))
+            if decided is None:
+                break
+            if not decided:
+                return self._block(node.orelse, scope)
+            if (ending := self._block(node.body, scope)) >= Exit.BREAK:
+                return Exit.NONE if ending is Exit.BREAK else ending
+        else:
+            self.host.gap(scope.origin(node), f"a loop does not end within {MAX_WHILE_ROUNDS:,} rounds")
+        # One more round stands for all the rest, in which the loop's variables may be anything.
+        for part in ast.walk(node):
+            if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                scope.bind(part.id, UNKNOWN)
+        return self._any_of([node.body, node.orelse, []], scope)
+
+    def _with(self, node: ast.With, scope: Scope) -> Exit:
+        with ExitStack() as entered:
+            for item in node.items:
+                value = self.evaluate(item.context_expr, scope)
+                if isinstance(value, Object):
+                    entered.callback(value.exit)
+                    value = value.enter()
+                if item.optional_vars:
+                    self.assign(item.optional_vars, value, scope)
+            return self._block(node.body, scope)
+
+    def _try(self, node: ast.Try, scope: Scope) -> Exit:
+        ending = self._block(node.body, scope) or self._block(node.orelse, scope)
+        handlers = [handler.body for handler in node.handlers]
+        if ending is Exit.NONE:
+            self._any_of([[], *handlers], scope)
+        elif handlers:
+            ending = min(ending, self._any_of(handlers, scope))
+        return self._block(node.finalbody, scope) or ending
+
+    def _decorate(self, value: Value, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Scope) -> Value:
+        for decorator in reversed(node.decorator_list):
+            result = self.invoke(self.evaluate(decorator, scope), Call(scope.origin(decorator), [value]))
+            # Most decorators, such as caches and retries, leave what a function does alone.
+            if not all(isinstance(option, Unknown) for option in options(result)):
+                value = result
+        return value
+
+    def _class(self, node: ast.ClassDef, scope: Scope) -> Class:
+        defined = Class(node.name, {}, [], [], self.host)
+        for base in [self.evaluate(base, scope) for base in reversed(node.bases)]:
+            if isinstance(base, Class):
+                defined.members |= base.members
+                defined.fields += base.fields
+                defined.external_bases[:0] = base.external_bases
+            elif isinstance(base, External):
+                defined.external_bases.insert(0, base)
+        body = Scope(scope.file, scope)
+        self._block(node.body, body)
+        for member in body.names.values():
+            if isinstance(member, Function) and member.closure is body:
+                member.closure = scope  # methods do not see the names of their class
+        defined.members |= body.names
+        defined.fields += [ast.unparse(part.target) for part in node.body if isinstance(part, ast.AnnAssign)]
+        return defined
+
+    def _import_from(self, node: ast.ImportFrom, scope: Scope) -> None:
+        name, importer = node.module or "", scope.file.path
+        if node.level:
+            stem = importer.parents[node.level - 1].joinpath(*name.split("."))
+            module = self._load(name, self.repository.module_at(stem))
+        else:
+            module = self._import(name, importer)
+        for alias in node.names:
+            if alias.name != "*":
+                scope.bind(alias.asname or alias.name, self.attribute(module, alias.name))
+            elif isinstance(module, Module):
+                scope.names |= {key: value for key, value in module.names.items() if not key.startswith("_")}
+            else:
+                scope.star_import = name
+
+    def _import(self, name: str, importer: Path) -> Value:
+        return self._load(name, self.repository.find_module(name, importer))
+
+    def _load(self, name: str, path: Path | None) -> Value:
+        if path is None:
+            return External(name)
+        if path not in self._modules:
+            names: dict[str, Value] = {}
+            self._modules[path] = self._module(name, path, names)
+            try:
+                if path.suffix == ".py":
+                    self._run_module(self.repository.parse(path), name, names)
+            except UnreadableFile as error:
+                self.host.gap(Origin(path, error.line or 1), f"the file is imported, but {error}")
+                self._modules[path] = External(name)
+        return self._modules[path]
+
+    def _module(self, name: str, path: Path, names: dict[str, Value]) -> Module:
+        # A name that is missing is external: a repository's `airflow/` folder does not hide the library.
+        stem = path.parent if path.name == "__init__.py" else path.with_suffix("")
+        return Module(
+            name, names, lambda child: self._load(f"{name}.{child}", self.repository.module_at(stem / child))
+        )
+
+    def _run_module(self, file: ParsedFile, name: str, names: dict[str, Value]) -> None:
+        names |= {"__name__": name, "__file__": file.path.as_posix(), "__doc__": UNKNOWN}
+        self._block(file.tree.body, Scope(file, names=names))

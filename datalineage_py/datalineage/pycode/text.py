@@ -1,0 +1,142 @@
+"""Strings that remember where their parts were written."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+# Stands for an unknown part of a string. It is no letter, so changes of case leave it alone.
+HOLE = "\N{OBJECT REPLACEMENT CHARACTER}"
+MAX_LENGTH = 2_000_000
+
+
+class Origin(NamedTuple):
+    file: Path
+    line: int
+
+
+Mark = tuple[int, Origin]
+
+
+class Text(str):
+    """Each mark gives the origin of the characters from its offset up to the next mark."""
+
+    marks: list[Mark]
+
+    def __new__(cls, content: str, marks: list[Mark]) -> Text:
+        text = super().__new__(cls, content)
+        text.marks = marks
+        return text
+
+
+def marks_of(text: str) -> list[Mark]:
+    return text.marks if isinstance(text, Text) else []
+
+
+def file_text(content: str, file: Path) -> Text:
+    starts = [0, *(newline.end() for newline in re.finditer("\n", content))]
+    return Text(content, [(start, Origin(file, line)) for line, start in enumerate(starts, 1)])
+
+
+class LiteralLocator:
+    """Finds the pieces of a string literal, in order, in the source lines that it spans.
+
+    Counting newlines would not do: escapes add some, and backslashes and adjacent literals remove others.
+    """
+
+    def __init__(self, source_lines: list[str], start: Origin) -> None:
+        self._source = "\n".join(source_lines)
+        self._origin = start
+        self._cursor = 0
+
+    def locate(self, piece: str) -> Text:
+        marks = [(0, self._origin)]
+        for word in re.finditer(r"\w+", piece):
+            found = self._source.find(word[0], self._cursor)
+            if found < 0:
+                continue
+            if skipped := self._source.count("\n", self._cursor, found):
+                self._origin = Origin(self._origin.file, self._origin.line + skipped)
+                marks.append((word.start(), self._origin))
+            self._cursor = found + len(word[0])
+        return Text(piece, marks)
+
+
+def concat(parts: Iterable[str]) -> Text:
+    pieces: list[str] = []
+    marks: list[Mark] = []
+    length = 0
+    for part in parts:
+        marks += [(length + offset, origin) for offset, origin in marks_of(part)]
+        pieces.append(part)
+        length += len(part)
+        if length > MAX_LENGTH:
+            raise OverflowError
+    return Text("".join(pieces), marks)
+
+
+def substring(text: str, start: int, end: int) -> Text:
+    marks = marks_of(text)
+    first = max(_marks_up_to(marks, start) - 1, 0)
+    kept = marks[first : _marks_up_to(marks, end - 1)]
+    return Text(text[start:end], [(max(offset - start, 0), origin) for offset, origin in kept])
+
+
+def _marks_up_to(marks: list[Mark], offset: int) -> int:
+    return bisect_right(marks, offset, key=lambda mark: mark[0])
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Code, and for each of its lines the line of `file` that a person would edit."""
+
+    code: str
+    file: Path
+    lines: list[int]
+
+    def source_line(self, line: int | None) -> int:
+        return self.lines[min(max(line or 1, 1), len(self.lines)) - 1]
+
+
+def sql_listing(text: str, fallback: Origin) -> Listing:
+    """Breaks lines wherever the source does, so that `"select a " "from t"` can have two line numbers.
+
+    Parts from another file than the main one take the line before them.
+    """
+    marks = marks_of(text) or [(0, fallback)]
+    file = _main_file(marks, len(text))
+    marks = [mark for mark in marks if mark[1].file == file]
+    rows: list[str] = []
+    lines: list[int] = []
+    offset = 0
+    for row in text.split("\n"):
+        start, line = 0, None
+        for word in re.finditer(r"(?<!\S)[^\w\s]*\w", row):
+            word_line = marks[max(_marks_up_to(marks, offset + word.end() - 1) - 1, 0)][1].line
+            if line is None:
+                line = word_line
+            elif word_line != line and _outside_quotes_and_comments(row[start : word.start()]):
+                rows.append(row[start : word.start()])
+                lines.append(line)
+                start, line = word.start(), word_line
+        rows.append(row[start:])
+        lines.append(line or marks[max(_marks_up_to(marks, offset + len(row)) - 1, 0)][1].line)
+        offset += len(row) + 1
+    return Listing("\n".join(rows), file, lines)
+
+
+def _main_file(marks: list[Mark], length: int) -> Path:
+    sizes: Counter[Path] = Counter()
+    ends = [*(offset for offset, _ in marks[1:]), length]
+    for (offset, origin), end in zip(marks, ends, strict=True):
+        sizes[origin.file] += end - offset
+    return sizes.most_common(1)[0][0]
+
+
+def _outside_quotes_and_comments(before: str) -> bool:
+    return not re.search("--|#|//", before) and not any(before.count(quote) % 2 for quote in "'\"`")

@@ -1,0 +1,189 @@
+"""What expressions evaluate to: Python's own scalars, lists, tuples and dicts, and the types here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Protocol, TypeAlias
+
+from datalineage.pycode.text import HOLE, Origin
+
+Value: TypeAlias = Any
+
+MAX_ITEMS = 10_000
+MAX_CHOICES = 16
+# What an operation on values raises if they do not suit it. Its result is then unknown.
+UNSUITABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class Unknown:
+    """A value that only running the code would reveal."""
+
+
+UNKNOWN = Unknown()
+
+
+@dataclass(eq=False)
+class External(Unknown):
+    """A name from outside the repository: `datetime.timedelta`, or `datetime.timedelta()` once called."""
+
+    name: str
+    call: Call | None = None
+
+    @property
+    def last_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+@dataclass(eq=False)
+class Choice(Unknown):
+    """One of these, by a condition that could not be decided."""
+
+    options: list[Value]
+
+
+@dataclass(eq=False)
+class Assumed(Unknown):
+    """The default of a setting. It is good enough to name things by, but decides no condition."""
+
+    value: Value
+
+
+@dataclass
+class Call:
+    origin: Origin
+    args: list[Value] = field(default_factory=list)
+    kwargs: dict[str, Value] = field(default_factory=dict)
+    complete: bool = True  # False if `*` or `**` spread something unknown
+
+    def get(self, name: str, position: int | None = None, default: Value = None) -> Value:
+        if position is not None and position < len(self.args):
+            return self.args[position]
+        return self.kwargs.get(name, default if self.complete else UNKNOWN)
+
+
+class Object:
+    """A value with behaviour of its own."""
+
+    def attribute(self, name: str) -> Value:
+        return UNKNOWN
+
+    def assign(self, name: str, value: Value) -> None:
+        """`object.name = value`."""
+
+    def item(self, key: Value) -> Value:
+        return UNKNOWN
+
+    def call(self, call: Call) -> Value:
+        return UNKNOWN
+
+    def operate(self, symbol: str, left: Value, right: Value) -> Value:
+        """A binary operator of which this is either operand."""
+        return UNKNOWN
+
+    def enter(self) -> Value:
+        return self
+
+    def exit(self) -> None:
+        """The end of a `with` block."""
+
+    def as_text(self) -> str:
+        return HOLE
+
+
+@dataclass(eq=False)
+class Builtin(Object):
+    function: Callable[[Call], Value]
+
+    def call(self, call: Call) -> Value:
+        return self.function(call)
+
+
+class Host(Protocol):
+    """Gives meaning to what lies outside the repository. NotImplemented leaves a call to the evaluator."""
+
+    def call(self, callee: Unknown, call: Call) -> Value:
+        """A call of something external or unknown."""
+
+    def construct(self, class_name: str, bases: list[External], call: Call) -> Value:
+        """A call of one of the repository's classes, which descends from these external ones."""
+
+    def gap(self, origin: Origin, cause: str) -> None:
+        """Code that was not followed to its end."""
+
+
+def assumed(value: Value) -> Value:
+    return value.value if isinstance(value, Assumed) else value
+
+
+def options(value: Value) -> list[Value]:
+    return value.options if isinstance(value, Choice) else [value]
+
+
+def walk(value: Value) -> Iterator[Value]:
+    """The value and all that it holds, in order, cut short because a list can hold itself."""
+    pending = [value]
+    for _ in range(MAX_ITEMS):
+        if not pending:
+            return
+        current = pending.pop()
+        yield current
+        if isinstance(current, dict):
+            pending += reversed(current.items())
+        elif isinstance(current, (list, tuple)):
+            pending += reversed(current)
+        elif isinstance(current, Choice):
+            pending += reversed(current.options)
+        del pending[:-MAX_ITEMS]
+    yield UNKNOWN
+
+
+def is_known(value: Value) -> bool:
+    return not any(
+        isinstance(part, Unknown) or (isinstance(part, str) and HOLE in part) for part in walk(value)
+    )
+
+
+def truth(value: Value) -> bool | None:
+    """None if it cannot be decided."""
+    if isinstance(value, Unknown):
+        return None
+    if isinstance(value, str) and value and not value.strip(HOLE):
+        return None
+    # Unknown items may stand for any number of items, none included.
+    if isinstance(value, (list, tuple, dict)) and value and not any(map(is_known, islice(value, 10))):
+        return None
+    return bool(value)
+
+
+def merge(values: Iterable[Value]) -> Value:
+    """The value of something that may be any of these."""
+    distinct: list[Value] = []
+    for value in values:
+        for option in options(value):
+            if not any(_same(option, seen) for seen in distinct):
+                distinct.append(option)
+        if len(distinct) > MAX_CHOICES:
+            return UNKNOWN
+    if not distinct:
+        return UNKNOWN
+    return distinct[0] if len(distinct) == 1 else Choice(distinct)
+
+
+def _same(left: Value, right: Value) -> bool:
+    if isinstance(left, External) and isinstance(right, External) and not (left.call or right.call):
+        # Code for several versions of a library imports one class from either of its homes.
+        return left.last_name == right.last_name
+    return left is right or (isinstance(left, (str, int, float)) and left == right)
+
+
+def items_of(value: Value) -> list[Value]:
+    """What iterating gives. One unknown item stands for the items of something unknown."""
+    if isinstance(value, Choice):
+        return [item for option in value.options if option is not None for item in items_of(option)]
+    if isinstance(value, Assumed):
+        return [*items_of(value.value), UNKNOWN]
+    if isinstance(value, (list, tuple, dict)) or (isinstance(value, str) and HOLE not in value):
+        return list(value)
+    return [UNKNOWN]
