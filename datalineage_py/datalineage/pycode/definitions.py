@@ -85,10 +85,12 @@ class Class(Object):
     host: Host
 
     def attribute(self, name: str, instance: Instance | None = None) -> Value:
-        member = self.members.get(name, UNKNOWN)
+        if name not in self.members:
+            return External(f"{self.external_bases[0].name}.{name}") if self.external_bases else UNKNOWN
+        member = self.members[name]
         if isinstance(member, Function):
             return member.as_method(self, instance)
-        if name in self.members and any(base.last_name.endswith("Enum") for base in self.external_bases):
+        if any(base.last_name.endswith("Enum") for base in self.external_bases):
             return UNKNOWN
         return member
 

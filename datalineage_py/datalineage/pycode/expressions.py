@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from datalineage.pycode import operations
 from datalineage.pycode.definitions import Function, FunctionNode, Instance, Scope
-from datalineage.pycode.library import standard_library, unique
+from datalineage.pycode.library import standard_library
 from datalineage.pycode.repository import Repository
 from datalineage.pycode.strings import call_string_method, field_text, to_text
 from datalineage.pycode.text import LiteralLocator, Origin, Text, concat
@@ -30,6 +30,7 @@ from datalineage.pycode.values import (
     items_of,
     merge,
     truth,
+    unique,
 )
 
 MAX_STEPS = 300_000

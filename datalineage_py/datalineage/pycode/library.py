@@ -22,6 +22,7 @@ from datalineage.pycode.values import (
     Value,
     is_known,
     items_of,
+    unique,
 )
 
 _Function = Callable[[Call], Value]
@@ -87,16 +88,17 @@ def _product(call: Call) -> Value:
     return list(itertools.product(*columns))
 
 
+def _chain(iterables: list[Value]) -> list[Value]:
+    items = (item for iterable in iterables for item in items_of(iterable))
+    chained = list(itertools.islice(items, MAX_ITEMS))
+    return chained if len(chained) < MAX_ITEMS else [*chained, UNKNOWN]
+
+
 def _sorted(call: Call) -> Value:
     items = _items(call)
     if "key" in call.kwargs or not is_known(items):
         return items
     return sorted(items, reverse=call.get("reverse") is True)
-
-
-def unique(items: list[Value]) -> list[Value]:
-    """A set, as a list in the order written, so that results do not vary between runs."""
-    return list(dict.fromkeys(items)) if is_known(items) else items
 
 
 def _deep_copy(value: Value) -> Value:
@@ -127,6 +129,8 @@ _PURE: dict[str, _Function] = {
     "builtins.zip": lambda call: _zip(call.args),
     "copy.copy": lambda call: call.args[0].copy(),
     "copy.deepcopy": lambda call: _deep_copy(call.args[0]),
+    "itertools.chain": lambda call: _chain(call.args),
+    "itertools.chain.from_iterable": lambda call: _chain(_items(call)),
     "itertools.product": _product,
     "os.environ.get": lambda call: setting(call.get("default", 1)),
     "os.getenv": lambda call: setting(call.get("default", 1)),

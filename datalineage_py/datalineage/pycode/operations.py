@@ -19,6 +19,7 @@ from datalineage.pycode.values import (
     is_known,
     items_of,
     merge,
+    unique,
     walk,
 )
 
@@ -66,6 +67,11 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
             return tuple(items) if isinstance(left, tuple) else items
     if symbol == "|" and isinstance(left, dict):
         return left | entries_of(right)
+    if symbol == "|" and isinstance(left, list):
+        return unique(_bounded(left + items_of(right)))
+    if symbol == "-" and isinstance(left, list) and is_known([left, right]):
+        removed = set(right)
+        return [item for item in left if item not in removed]
     if symbol in _ARITHMETIC and isinstance(left, (int, float)) and isinstance(right, (int, float)):
         result = _ARITHMETIC[symbol](left, right)
         return result if abs(result) < _LARGEST_NUMBER else UNKNOWN
@@ -101,8 +107,10 @@ def entries_of(value: Value) -> dict[Value, Value]:
     if isinstance(value, Choice) and all(isinstance(option, dict) for option in value.options):
         keys = [key for option in value.options for key in option]
         return {key: merge(option.get(key, UNKNOWN) for option in value.options) for key in keys}
-    pairs = [item if isinstance(item, (list, tuple)) else (UNKNOWN, UNKNOWN) for item in items_of(value)]
-    return {as_key(key): item for key, item in pairs}
+    try:
+        return {as_key(key): item for key, item in items_of(value)}
+    except (TypeError, ValueError):
+        return {UNKNOWN: UNKNOWN}
 
 
 def as_key(value: Value) -> Value:

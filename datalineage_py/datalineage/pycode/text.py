@@ -72,7 +72,9 @@ def concat(parts: Iterable[str]) -> Text:
     marks: list[Mark] = []
     length = 0
     for part in parts:
-        marks += [(length + offset, origin) for offset, origin in marks_of(part)]
+        for offset, origin in marks_of(part):
+            if not marks or marks[-1][1] != origin:
+                marks.append((length + offset, origin))
         pieces.append(part)
         length += len(part)
         if length > MAX_LENGTH:

@@ -178,6 +178,11 @@ def _same(left: Value, right: Value) -> bool:
     return left is right or (isinstance(left, (str, int, float)) and left == right)
 
 
+def unique(items: list[Value]) -> list[Value]:
+    """A set, as a list in the order written, so that results do not vary between runs."""
+    return list(dict.fromkeys(items)) if is_known(items) else items
+
+
 def items_of(value: Value) -> list[Value]:
     """What iterating gives. One unknown item stands for the items of something unknown."""
     if isinstance(value, Choice):

@@ -45,10 +45,10 @@ class Collector:
         self.gaps.setdefault(origin, cause)
 
     def call(self, callee: Unknown, call: Call) -> Value:
-        if not isinstance(callee, External):
+        if not isinstance(callee, External) or callee.name == "builtins.getattr()":
             if "task_id" in call.kwargs:
                 return self._task("unknown", "", call)
-            if _hands_over_dag(call):
+            if _hands_over_dag(call) or (self._open_blocks and isinstance(callee, External)):
                 self.gap(call.origin, "a DAG is handed to code that could not be identified")
             return NotImplemented
         library = callee.name.partition(".")[0]

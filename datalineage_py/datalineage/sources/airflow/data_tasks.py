@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from datalineage.graph.facts import ANY_COLUMN, Edge, Facts, Flow, Use, table_ref
 from datalineage.pycode.text import HOLE, Listing
+from datalineage.sources.airflow.dates import without_dates
 from datalineage.sources.airflow.fields import Fields, strings_in
 from datalineage.sources.airflow.operators import DataOperator
 from datalineage.sources.sql_facts import sql_facts
@@ -64,11 +65,22 @@ def _statement_facts(fields: Fields, listing: Listing, dialect: str | None) -> F
     facts = sql_facts(sql, dialect, fields.node_id, fields.request.relative(listing.file))
     for edge in facts.edges:
         edge.line = listing.source_line(edge.line)
+        edge.parent_id, edge.child_id = _undated(edge.parent_id), _undated(edge.child_id)
+    for columns in facts.columns:
+        columns.node_id = _undated(columns.node_id)
     for finding in facts.findings:
         finding.line = listing.source_line(finding.line)
     for flow in facts.flows:
         flow.uses = [replace(use, line=listing.source_line(use.line)) for use in flow.uses]
+        flow.parent_id, flow.child_id = _undated(flow.parent_id), _undated(flow.child_id)
     return facts
+
+
+def _undated(node_id: str) -> str:
+    """Spells a file that SQL names as one that an operator's arguments name."""
+    if "://" not in node_id:
+        return node_id
+    return re.sub(rf"(?:{HOLE}|{UNKNOWN}|\*)+", "*", without_dates(node_id))
 
 
 def _into(flow: Flow, targets: list[str], by_position: bool) -> list[Flow]:
@@ -99,7 +111,7 @@ def _datasets(fields: Fields, pattern: str | None, verb: str, optional: bool = F
     choices = [found or [default] for found, default in zip(values, absent, strict=True)]
     names = [_dataset_name(_ARGUMENT.sub("{}", pattern).format(*parts)) for parts in product(*choices)]
     if None in names:
-        named = ", ".join(f"`{argument}`" for argument in arguments)
+        named = ", ".join(f"`{argument.rpartition('.')[2]}`" for argument in arguments)
         fields.report("airflow_sql_unknown", f"What it {verb} ({named}) is only known when the code runs.")
     return [table_ref(name) for name in names if name]
 
@@ -112,5 +124,5 @@ def _dataset_name(text: str) -> str | None:
     # A key may be a whole URI itself. Credentials and signatures are no part of a name.
     scheme, location = text.split("://")[-2:]
     bucket, _, key = location.partition("?")[0].rpartition("@")[2].partition("/")
-    key = re.sub(rf"(?:{HOLE}|\{{\}})+", "*", key.lstrip("/"))
+    key = re.sub(rf"(?:{HOLE}|\{{\}}|\*)+", "*", key.lstrip("/"))
     return None if HOLE in bucket else f"{scheme.rpartition('/')[2]}://{bucket}/{key}"

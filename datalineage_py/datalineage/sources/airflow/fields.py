@@ -11,6 +11,7 @@ from datalineage.pycode.repository import Repository, UnreadableFile
 from datalineage.pycode.strings import to_text
 from datalineage.pycode.text import HOLE, Listing, Origin, Text, sql_listing
 from datalineage.pycode.values import Choice, Unknown, Value, walk
+from datalineage.sources.airflow.dates import without_dates
 from datalineage.sources.airflow.findings import blind_spot
 from datalineage.sources.airflow.model import Dag, Task
 from datalineage.sources.request import Request
@@ -78,7 +79,7 @@ class Fields:
             rendered = templates.render(text, self._variables(), self._read_template)
         except templates.TemplateFailure:
             return HOLE
-        return HOLE if rendered.undecided else templates.without_dates(rendered.text)
+        return HOLE if rendered.undecided else without_dates(rendered.text)
 
     def _render_sql(self, listing: Listing) -> Listing:
         from datalineage.sources.airflow import templates

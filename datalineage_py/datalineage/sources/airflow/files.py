@@ -13,7 +13,8 @@ from datalineage.pycode.repository import Repository, UnreadableFile, walk_code
 _REGULAR_EXPRESSION_SYNTAX = re.compile(r"[\\^$|(]|\.\*.|[_/]\.\*")
 
 
-def python_files(top: Path, repository: Repository) -> list[Path]:
+def dag_files(top: Path, repository: Repository) -> list[Path]:
+    """All that Airflow would load. Archives and linked folders are listed so that they get reported."""
     if top.is_file():
         return [top]
     rules: dict[Path, Callable[[str], bool]] = {}
@@ -30,12 +31,16 @@ def python_files(top: Path, repository: Repository) -> list[Path]:
         if ".airflowignore" in names:
             rules[folder] = _ignore_rule(folder / ".airflowignore", repository)
         subfolders[:] = [name for name in subfolders if not ignored(folder / name, "/")]
-        # The walk does not enter links, but Airflow does.
         for link in (folder / name for name in subfolders):
-            if link.is_symlink() and not link.resolve().is_relative_to(top.resolve()):
+            if link.is_symlink() and not _is_walked(link.resolve(), top.resolve()):
                 files.append(link)
-        files += [folder / name for name in names if name.endswith(".py") and not ignored(folder / name)]
+        code = (folder / name for name in names if name.endswith((".py", ".zip")))
+        files += [file for file in code if not ignored(file)]
     return files
+
+
+def _is_walked(folder: Path, top: Path) -> bool:
+    return folder.is_relative_to(top) and "/." not in f"/{folder.relative_to(top).as_posix()}"
 
 
 def _ignore_rule(file: Path, repository: Repository) -> Callable[[str], bool]:

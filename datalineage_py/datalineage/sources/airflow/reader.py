@@ -17,7 +17,7 @@ from datalineage.pycode.text import Origin
 from datalineage.sources.airflow.collector import OPERATOR_NAME, Collector
 from datalineage.sources.airflow.data_tasks import data_facts
 from datalineage.sources.airflow.fields import Fields
-from datalineage.sources.airflow.files import python_files
+from datalineage.sources.airflow.files import dag_files
 from datalineage.sources.airflow.findings import blind_spot
 from datalineage.sources.airflow.nodes import dag_node, task_node, task_node_id
 from datalineage.sources.airflow.operators import DATA_FREE_OPERATORS, DATA_OPERATORS, opaque_work
@@ -32,8 +32,8 @@ _NOT_FOLLOWED = "airflow_code_not_followed"
 
 def read(request: Request) -> Facts:
     reader = _Reader(request)
-    files = python_files(request.path, reader.repository)
-    request.progress(f"Reading {len(files):,} Python files")
+    files = dag_files(request.path, reader.repository)
+    request.progress(f"Reading {len(files):,} files")
     for path in files:
         reader.read_file(path)
     return reader.finish()
@@ -52,7 +52,9 @@ class _Reader:
     def read_file(self, path: Path) -> None:
         try:
             if not self.repository.is_file(path):
-                raise UnreadableFile("it is a link that leads out of the folder")
+                raise UnreadableFile("it is a link that is not followed")
+            if path.suffix == ".zip":
+                raise UnreadableFile("archives are not opened")
             file = self.repository.parse(path)
         except UnreadableFile as error:
             cause = f"The DAGs in this file are missing: {error}."

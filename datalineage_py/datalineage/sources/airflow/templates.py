@@ -13,18 +13,15 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
 from datalineage.pycode.text import HOLE, MAX_LENGTH
-from datalineage.pycode.values import MAX_ITEMS, Object, Unknown, Value, assumed
+from datalineage.pycode.values import MAX_ITEMS, Assumed, Object, Unknown, Value, assumed
+from datalineage.sources.airflow.dates import (
+    DATE_VARIABLES,
+    DAY,
+    DAY_NODASH,
+    without_dated_names,
+    without_dates,
+)
 
-# Dates must look like dates to parse, yet `events_{{ ds_nodash }}` must not pass for one known table.
-_DAY, _DAY_NODASH = "1901-02-03", "19010203"
-_DATE = re.compile(rf"{_DAY}(T00:00:00\+00:00)?|{_DAY_NODASH}(T000000)?")
-_DATE_IN_NAME = re.compile(rf"(?<=[\w.]){_DAY_NODASH}")
-_DATES = {
-    **dict.fromkeys(("ds", "prev_ds", "next_ds", "yesterday_ds", "tomorrow_ds"), _DAY),
-    **{f"{day}ds_nodash": _DAY_NODASH for day in ("", "prev_", "next_", "yesterday_", "tomorrow_")},
-    "ts": f"{_DAY}T00:00:00+00:00",
-    "ts_nodash": f"{_DAY_NODASH}T000000",
-}
 _LINE_MARK = re.compile("\0(\\d+)\0")
 _MAX_STEPS = 50_000
 
@@ -43,9 +40,9 @@ class Rendered:
 def render(source: str, variables: dict[str, Value], read: Callable[[str], str]) -> Rendered:
     """`read` gives the text of an included template."""
     sandbox = _Sandbox(read)
-    context = {**_DATES, "macros": {"ds_add": lambda day, days: day}, **sandbox.plain(variables)}
+    context = {**DATE_VARIABLES, "macros": {"ds_add": lambda day, days: day}, **sandbox.plain(variables)}
     try:
-        tree = sandbox.parse_bounded(source)
+        tree = sandbox.parse_watched(source)
         _mark_lines(tree)
         output = ""
         for chunk in sandbox.from_string(tree).generate(context):
@@ -60,13 +57,7 @@ def render(source: str, variables: dict[str, Value], read: Callable[[str], str])
         indent = re.split(r"[^\s\0\d]", row, maxsplit=1)[0]
         lines.append(int([current, *_LINE_MARK.findall(indent)][-1]))
         current = int([current, *_LINE_MARK.findall(row)][-1])
-    # BigQuery's `table$20240101` is a partition of `table`.
-    text = _LINE_MARK.sub("", output).replace(f"${_DAY_NODASH}", "")
-    return Rendered(_DATE_IN_NAME.sub(HOLE, text), lines, sandbox.undecided)
-
-
-def without_dates(text: str) -> str:
-    return _DATE.sub(HOLE, text)
+    return Rendered(without_dated_names(_LINE_MARK.sub("", output)), lines, sandbox.undecided)
 
 
 def _mark_lines(tree: nodes.Template) -> None:
@@ -77,10 +68,19 @@ def _mark_lines(tree: nodes.Template) -> None:
             data.data = "\n".join(f"\0{line}\0{row}" for line, row in rows)
 
 
+def _filtered(expression: nodes.Node, name: str) -> nodes.Filter:
+    return nodes.Filter(expression, name, [], [], None, None, lineno=expression.lineno)
+
+
+class _Default(str):
+    """A setting's default, which a deployment may override."""
+
+
 class _Hole(ChainableUndefined):
     """An unknown value. It is taken for true and for a list of one, so that more of the template shows."""
 
     __slots__ = ("_sandbox",)
+    unsafe_callable = alters_data = False  # the sandbox asks before it allows a call
 
     def __init__(self, sandbox: _Sandbox, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -113,9 +113,9 @@ class _Sandbox(SandboxedEnvironment):
     def __init__(self, read: Callable[[str], str]) -> None:
         super().__init__(loader=_Includes(self, read), extensions=["jinja2.ext.do"], optimized=False)
         self.undefined = partial(_Hole, self)  # type: ignore[assignment]
-        self.filters |= dict.fromkeys(("ds", "ts"), lambda _: _DAY)
-        self.filters |= dict.fromkeys(("ds_nodash", "ts_nodash"), lambda _: _DAY_NODASH)
-        self.filters["_counted"] = self._counted
+        self.filters |= dict.fromkeys(("ds", "ts"), lambda _: DAY)
+        self.filters |= dict.fromkeys(("ds_nodash", "ts_nodash"), lambda _: DAY_NODASH)
+        self.filters |= {"_counted": self._counted, "_compared": self._compared}
         self.tests["defined"] = lambda value: bool(value) if isinstance(value, _Hole) else True
         self.undecided = False
         self._steps = 0
@@ -123,6 +123,8 @@ class _Sandbox(SandboxedEnvironment):
     def plain(self, value: Value, depth: int = 0) -> Any:
         """Templates get copies, and none of the evaluator's own objects."""
         self._steps += 1
+        if isinstance(value, Assumed) and isinstance(value.value, str):
+            return _Default(value.value)
         value = assumed(value)
         if isinstance(value, (Unknown, Object)) or depth > 20 or self._steps > MAX_ITEMS:
             return _Hole(self)
@@ -133,10 +135,14 @@ class _Sandbox(SandboxedEnvironment):
             return [self.plain(item, depth + 1) for item in value]
         return str(value) if isinstance(value, str) else value
 
-    def parse_bounded(self, source: str) -> nodes.Template:
+    def parse_watched(self, source: str) -> nodes.Template:
         tree = self.parse(source)
         for loop in list(tree.find_all(nodes.For)):
-            loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
+            loop.iter = _filtered(loop.iter, "_counted")
+        for comparison in list(tree.find_all(nodes.Compare)):
+            comparison.expr = _filtered(comparison.expr, "_compared")
+            for operand in comparison.ops:
+                operand.expr = _filtered(operand.expr, "_compared")
         tree.set_environment(self)
         return tree
 
@@ -153,6 +159,11 @@ class _Sandbox(SandboxedEnvironment):
             self._spend()
             yield item
 
+    def _compared(self, value: Any) -> Any:
+        if isinstance(value, _Default) or (isinstance(value, str) and HOLE in without_dates(value)):
+            self.undecided = True
+        return value
+
     def _spend(self) -> None:
         self._steps += 1
         if self._steps > _MAX_STEPS:
@@ -167,4 +178,4 @@ class _Includes(BaseLoader):
     def load(
         self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
     ) -> Template:
-        return environment.from_string(self._sandbox.parse_bounded(self._read(name)), globals)
+        return environment.from_string(self._sandbox.parse_watched(self._read(name)), globals)
