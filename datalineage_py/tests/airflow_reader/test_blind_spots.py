@@ -1,0 +1,116 @@
+"""Nothing that may touch data goes unmentioned."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from textwrap import indent
+
+import pytest
+
+from datalineage.graph.facts import Facts
+
+
+def blind(facts: Facts) -> list[tuple[str | None, str]]:
+    assert all(finding.cause and finding.remedy and finding.file for finding in facts.findings)
+    return [(finding.node_id, finding.code) for finding in facts.findings if finding.blind]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("BashOperator(task_id='t', bash_command='psql')", "airflow_task_opaque"),
+        ("KubernetesPodOperator(task_id='t')", "airflow_task_opaque"),
+        ("lib.Sync(task_id='t')", "airflow_task_opaque"),
+        ("@task\ndef t(): ...\nt()", "airflow_task_opaque"),
+        ("class Mine(EmptyOperator): ...\nMine(task_id='t')", "airflow_task_opaque"),
+        ("SparkSubmitOperator(task_id='t', application='{{ var.value.job }}')", "airflow_task_opaque"),
+        ("PostgresOperator(task_id='t', sql=Variable.get('sql'))", "airflow_sql_unknown"),
+        ("PostgresOperator(task_id='t', sql='missing.sql')", "airflow_sql_unknown"),
+        ("PostgresOperator(task_id='t', sql='latin.sql')", "airflow_sql_unknown"),
+        ("BigQueryInsertJobOperator(task_id='t', configuration={'load': {}})", "airflow_sql_unknown"),
+        ("SQLTableCheckOperator(task_id='t', table='{{ var.value.table }}')", "airflow_sql_unknown"),
+        ("PostgresOperator(task_id='t', sql='select a from events_{{ ds_nodash }}')", "sql_dynamic"),
+        ("PostgresOperator(task_id='t', sql='select a from {{ params.missing }}')", "sql_dynamic"),
+    ],
+)
+def test_tasks_that_cannot_be_seen_into(discover, code: str, expected: str) -> None:
+    facts = discover("\nwith DAG('d'):\n" + indent(code, "    "), {"dags/latin.sql": b"select '\xe9'"})
+    assert blind(facts) == [("task.airflow.d.t", expected)]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% if var.value.full == 'yes' %} limit 1 {% endif %}",
+        "{% if var.value.full | lower == 'yes' %} limit 1 {% endif %}",
+        "{% if ds > '2025' %} limit 1 {% endif %}",
+        "where b = {{ 1 | no_such_filter }}",
+        "{% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}",
+    ],
+)
+def test_a_template_in_doubt_keeps_its_tables(discover, template: str) -> None:
+    facts = discover(f'\nPostgresOperator(task_id="t", dag=DAG("d"), sql="select a from s.t {template}")')
+    assert blind(facts) == [("task.airflow.d.t", "airflow_template_unknown")]
+    assert [edge.parent_id for edge in facts.edges] == ["table:s.t"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import dagfactory; dagfactory.load_yaml_dags(globals_dict=globals())",
+        "from cosmos import DbtDag; DbtDag(dag_id='d')",
+        "with DAG('d'):\n    lib.add_steps()",
+        "with DAG('d'):\n    getattr(lib, lib.step)()",
+        "class Mine(lib.Factory): ...\nwith DAG('d'):\n    Mine().build()",
+        "lib.add_steps(DAG('d'))",
+        "@asset(schedule='@daily')\ndef table(): ...",
+        "def build():\n    BashOperator(task_id='t')\nlib.register(build)",
+        "@dag\ndef never_called(): ...",
+        "BashOperator(task_id='t', dag=lib.shared)",
+        "while True:\n    pass\nBashOperator(task_id='t', dag=DAG('d')) if False else None",
+    ],
+)
+def test_code_that_may_make_tasks(discover, code: str) -> None:
+    assert blind(discover("\n" + code)) == [(None, "airflow_code_not_followed")]
+
+
+@pytest.mark.parametrize("content", [b"with DAG(:", b"x = '\xe9'", "x = 1".encode("utf-16"), b"\0"])
+def test_an_unreadable_file_is_one_finding(discover, content: bytes) -> None:
+    facts = discover("\nDAG('d')", {"dags/bad.py": content})
+    assert blind(facts) == [(None, "airflow_file_unreadable")]
+    assert [node.name for node in facts.nodes] == ["d"]
+
+
+def test_archives_and_linked_folders_are_reported(discover, tmp_path: Path) -> None:
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "dags/linked").symlink_to(tmp_path / "elsewhere")
+    facts = discover(files={"dags/packaged.zip": b"PK", "elsewhere/other.py": "DAG('d')"})
+    assert [(finding.file, finding.code) for finding in facts.findings] == [
+        ("dags/linked", "airflow_file_unreadable"),
+        ("dags/packaged.zip", "airflow_file_unreadable"),
+    ]
+
+
+def test_data_free_code_is_no_finding(discover) -> None:
+    facts = discover("""
+        import pendulum
+        with DAG("d", start_date=pendulum.datetime(2025, 1, 1)) as d:
+            TimeDeltaSensor(task_id="wait", delta=pendulum.duration(hours=1)) >> EmailOperator(task_id="tell")
+        if __name__ == "__main__":
+            d.test()
+    """)
+    assert facts.findings == []
+
+
+def test_secrets_are_not_stored(discover) -> None:
+    code = """
+        URL = "postgresql://etl:hunter2@db/shop"
+        with DAG("d", default_args={"conn_id": URL}):
+            BashOperator(task_id="a", bash_command=f"psql {URL}")
+            lib.connect(URL)
+            PostgresOperator(task_id="b", sql="{{ 'hunter2' hunter2 }}")
+            SqlToS3Operator(task_id="c", query="select 1", s3_bucket="key:hunter2@b", s3_key="k?sig=hunter2")
+    """
+    facts = discover(code, {"dags/bad.py": "password = 'hunter2"})
+    assert "hunter2" not in repr(facts)
+    assert [edge.child_id for edge in facts.edges] == ["table:s3://b/k"]
