@@ -1,1 +1,8 @@
-"""Lineage for dbt, Airflow and Spark."""
+"""What breaks, why, and whom to tell, across dbt, Airflow and Spark."""
+
+from datalineage.analysis.changes import SchemaChange
+from datalineage.client import Impact, LineageClient
+from datalineage.errors import LineageError
+from datalineage.graph.graph import Graph
+
+__all__ = ["Graph", "Impact", "LineageClient", "LineageError", "SchemaChange"]

@@ -29,6 +29,7 @@ Binding = Literal[
     "merged",  # fills a column of its name that would exist without it, as in `union by name`
     "row",  # uses the whole row, names included, as `to_json(t)` does
     "width",  # relies on how many columns there are
+    "ordinal",  # counts positions across it
     "generated",  # spells it in a list that a macro writes from the table's columns
     "contract",  # promises exactly these columns and types
     "opaque",  # reads the table in a way that cannot be seen
@@ -70,7 +71,7 @@ class Node(Fact):
     url: str | None = None
     tags: list[str] = []
     owners: list[Owner] = []
-    owner_source: str | None = None  # meta, group, exposure, task, dag, launcher or codeowners
+    owner_source: str | None = None  # meta, group, exposure, task, dag, launcher, writer or codeowners
     team: str | None = None
     steward: str | None = None
     slack: str | None = None
@@ -87,6 +88,17 @@ class Node(Fact):
     part_of: str | None = None  # a task's DAG
     last_seen: str | None = None  # when discovery last observed it, for facts that expire
     source_id: str = ""
+    superseded: bool = False  # a version of a model other than the latest
+    conditional: bool = False  # some environments may disable it
+
+    @property
+    def label(self) -> str:
+        """Its name, told apart from other versions and from other sources' tables."""
+        return (
+            self.aliases[-1]
+            if self.aliases and (self.version or self.resource_type == "source")
+            else self.name
+        )
 
     @property
     def owner(self) -> str | None:
@@ -142,6 +154,7 @@ class Flow(Fact):
     file: str | None = None
     note: str | None = None  # added to the reason of a verdict, such as why the flow is opaque
     source_id: str = ""
+    certain: bool = True  # that it is this table at all
 
 
 class Columns(Fact):
@@ -208,6 +221,6 @@ def job_id(tool: str, name: str) -> str:
 
 
 def opaque_flow(
-    parent_id: str, via_id: str, note: str, file: str | None = None, line: int | None = None
+    parent_id: str, via_id: str, note: str | None, file: str | None = None, line: int | None = None
 ) -> Flow:
     return Flow(parent_id, via_id, via_id, [Use(ANY_COLUMN, None, "opaque", "opaque", line)], file, note)

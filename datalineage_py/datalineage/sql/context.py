@@ -130,6 +130,15 @@ class Context:
             if weight
         ]
 
+    def count_on(self, columns: Iterable[Column], line: int | None) -> None:
+        """Record that positions are counted across these columns."""
+        self.ledger.demands += [
+            Origin(origin.table, origin.column, "positional", "ordinal", line, origin.certain)
+            for column in columns
+            for origin in column.origins
+            if origin.binding == "star"
+        ]
+
     def reserve(self, stars: Origins, column: Column, line: int | None) -> None:
         """Record that none of these tables may gain the column's name."""
         for star in stars:

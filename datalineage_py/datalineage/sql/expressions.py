@@ -134,8 +134,7 @@ def by_position(relation: Relation, position: int, scope: Scope) -> Column:
     if not relation.complete or not 0 < position <= len(relation.columns):
         scope.context.same_width(relation.stars, (), None)
         return Column("", relation.values())
-    for column in relation.columns[:position]:
-        scope.context.same_width(tuple(o for o in column.origins if o.binding == "star"), (), None)
+    scope.context.count_on(relation.columns[:position], None)
     column = relation.columns[position - 1]
     return replace(column, origins=unnamed(column.origins))
 
@@ -149,7 +148,8 @@ def _dynamic(node: exp.Expr, scope: Scope) -> Column:
 def _dot(node: exp.Expr, scope: Scope) -> Column:
     if isinstance(node.expression, exp.Star):
         return _star(node, scope)
-    path, base = [], node
+    path: list[exp.Expr] = []
+    base = node
     while isinstance(base, exp.Dot) and isinstance(base.expression, exp.Identifier):
         path.insert(0, base.expression)
         base = base.this

@@ -166,8 +166,7 @@ def aliased(relation: Relation, names: list[exp.Expr], scope: Scope) -> Relation
     if not context.dialect.short_alias_lists:
         context.same_width(relation.stars, (), line)
         return relation.with_columns(columns, ())
-    for column in relation.columns[: len(names)]:
-        context.same_width(tuple(origin for origin in column.origins if origin.binding == "star"), (), line)
+    context.count_on(relation.columns[: len(names)], line)
     stars = excluding(relation.stars, [column.name for column in relation.columns[: len(names)]])
     return relation.with_columns([*columns, *relation.columns[len(names) :]], stars)
 

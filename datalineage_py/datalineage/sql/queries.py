@@ -7,6 +7,7 @@ from functools import reduce
 from msgspec.structs import replace
 from sqlglot import exp
 
+from datalineage.sql import EXTERNAL_CTE
 from datalineage.sql.context import Derived, Ledger, Unsupported, line_of
 from datalineage.sql.expressions import origins_of, value_of
 from datalineage.sql.joins import add_tables, aliased
@@ -16,9 +17,6 @@ from datalineage.sql.projections import project
 from datalineage.sql.relations import Column, Origin, Origins, Relation, either, merge, through, unnamed
 from datalineage.sql.scope import Scope
 from datalineage.sql.set_operations import combine
-
-# Readers of dbt models put this in place of the SQL of an ephemeral model, which is a table of its own.
-EXTERNAL_CTE = "__external__"
 
 
 def resolve_query(node: exp.Expr, outer: Scope) -> Relation:

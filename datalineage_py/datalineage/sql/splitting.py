@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlglot import exp
 from sqlglot.dialects import Dialect
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 # sqlglot warns of each statement that it cannot parse, and we report those ourselves.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)

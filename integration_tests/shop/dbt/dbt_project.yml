@@ -5,7 +5,13 @@ profile: shop
 flags:
   send_anonymous_usage_stats: false
 
+vars:
+  datalineage_read_from: analytics_lineage
+
 models:
+  datalineage:
+    +schema: lineage
+    +enabled: "{{ target.name == 'prod' }}"
   shop:
     staging:
       +group: data_platform

@@ -1,0 +1,3 @@
+from datalineage.cli import main
+
+main()

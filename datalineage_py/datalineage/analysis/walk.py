@@ -1,0 +1,223 @@
+"""Carry changes to columns through the flows, and judge each node that they reach.
+
+macros/impact/walk_columns.sql is the same walk in Jinja.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from datalineage.analysis.rules import (
+    DUPLICATE,
+    MENDED,
+    OUTLIVED,
+    RULES,
+    TABLE_RULES,
+    UNCERTAIN,
+    VERDICTS,
+    Rule,
+)
+from datalineage.graph.facts import ANY_COLUMN, Flow, Use
+from datalineage.graph.graph import Graph
+
+
+class Event(NamedTuple):
+    kind: str
+    column: str
+    new_name: str | None
+    chain: tuple[str, ...]  # the columns that lead here, the changed one first
+    direct: bool  # on the changed thing itself, or on a copy that `*` made
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    reason: str
+    file: str | None = None
+    line: int | None = None
+    chain: tuple[str, ...] = ()
+
+
+class _Hit(NamedTuple):
+    flow: Flow
+    use: Use
+    event: Event
+    rule: Rule
+
+
+Events = dict[str, dict[tuple[str, str], Event]]  # by node, then by kind and lower-case column
+
+
+class Walk:
+    def __init__(self, graph: Graph, events: Events) -> None:
+        self.judgements: dict[str, Judgement] = {}
+        self.direct: set[str] = set()
+        self.reached: set[tuple[str, str]] = set()  # from a table to whatever was judged for using it
+        self.named: set[str] = set()  # the changed columns that some code spells out
+        self._graph, self._roots, self._events = graph, set(events), events
+        self._flows: dict[str, list[Flow]] = {}
+        readers: dict[str, set[str]] = {}
+        for flow in graph.flows:
+            self._flows.setdefault(flow.via_id, []).append(flow)
+            readers.setdefault(flow.parent_id, set()).add(flow.via_id)
+
+        # In rank order, so that a node has heard from all its parents. Only a cycle brings one back.
+        pending = {reader for root in events for reader in readers.get(root, ())}
+        queue = sorted((graph.ranks[via_id], via_id) for via_id in pending)
+        while queue:
+            via_id = heappop(queue)[1]
+            pending.remove(via_id)
+            for table_id in self._judge(via_id):
+                for reader in readers.get(table_id, set()) - pending - {table_id}:
+                    pending.add(reader)
+                    heappush(queue, (graph.ranks[reader], reader))
+
+    def _judge(self, via_id: str) -> list[str]:
+        """Returns the tables that have new events."""
+        if via_id in self._roots and self._graph.nodes[via_id].resource_type == "source":
+            flows = [
+                flow for flow in self._flows[via_id] if flow.parent_id == via_id
+            ]  # its twin has the same change
+        else:
+            flows = self._flows[via_id]
+        made: Events = {}
+        for hit in _hits([flow for flow in flows if flow.parent_id != via_id], self._events):
+            self._apply(hit, made)
+        # What it demands of itself, such as a contract, is held against the columns that it would have.
+        own = {via_id: self._events.get(via_id, {}) | made.get(via_id, {})}
+        for hit in _hits([flow for flow in flows if flow.parent_id == via_id], own):
+            is_users_own = len(hit.event.chain) == 1
+            if hit.rule.verdict in ("breaks", "unknown") and not (
+                is_users_own
+                and (hit.rule.carried_only or not hit.use.certain or hit.rule.verdict == "unknown")
+            ):
+                self._apply(hit, {})
+
+        is_broken = via_id in self.judgements and self.judgements[via_id].verdict == "breaks"
+        grown = []
+        for table_id, events in made.items():
+            known = self._events.setdefault(table_id, {})
+            for (kind, column), event in events.items():
+                kept = MENDED.get(kind, kind) if is_broken else kind
+                if kept and (kept, column) not in known:
+                    known[kept, column] = event._replace(kind=kept, direct=event.direct and not is_broken)
+                    grown.append(table_id)
+                    if table_id != via_id:
+                        self._note(table_id, self._written(via_id, kept, event))
+        return grown
+
+    def _written(self, via_id: str, kind: str, event: Event) -> Judgement:
+        verdict, what = ("reshaped", "columns") if kind in MENDED else ("affected", "values")
+        return Judgement(
+            verdict,
+            f"is written by {self._graph.nodes[via_id].name}, which changes its {what}",
+            chain=event.chain,
+        )
+
+    def _apply(self, hit: _Hit, made: Events) -> None:
+        flow, use, event, rule = hit
+        table = self._graph.nodes[flow.parent_id].label
+        if use.column != ANY_COLUMN:
+            self.named.add(event.chain[0])
+        verdict, reason = (rule.verdict, rule.reason) if use.certain else ("unknown", UNCERTAIN)
+        if verdict:
+            reason = reason.format(column=event.chain[-1], table=table, new=event.new_name)
+            reason += f" ({flow.note})" if flow.note else ""
+            self._note(flow.via_id, Judgement(verdict, reason, flow.file, use.line, event.chain))
+            self.reached.add((flow.parent_id, flow.via_id))
+            if event.direct:
+                self.direct.add(flow.via_id)
+        if rule.emits and use.certain and use.kind != "mention":
+            is_copy = use.kind in ("star", "identity")
+            kind = rule.emits if is_copy else rule.emits_if_computed or rule.emits
+            column = event.column if use.child_column == ANY_COLUMN else use.child_column
+            child = self._graph.nodes[flow.child_id].label
+            if column is None:
+                following = Event("rows", "", None, (*event.chain, child), False)
+            else:
+                direct = event.direct and use.binding == "star"
+                following = Event(kind, column, event.new_name, (*event.chain, f"{child}.{column}"), direct)
+            made.setdefault(flow.child_id, {}).setdefault(
+                (following.kind, following.column.lower()), following
+            )
+
+    def _note(self, node_id: str, judgement: Judgement) -> None:
+        """Keep the gravest, and of those the first in the file."""
+        known = self.judgements.get(node_id)
+        if known is None or _gravity(judgement) < _gravity(known):
+            self.judgements[node_id] = judgement
+
+
+def _gravity(judgement: Judgement) -> tuple[int, float]:
+    return VERDICTS.index(judgement.verdict), judgement.line or float("inf")
+
+
+def _hits(flows: list[Flow], events: Events) -> list[_Hit]:
+    hits = [
+        hit for flow in flows if events.get(flow.parent_id) for hit in _matches(flow, events[flow.parent_id])
+    ]
+
+    # Some uses hold or fail together, whichever tables they are of.
+    widths: Counter[tuple[str, int]] = Counter()
+    tables: dict[tuple[str, str, str, str, int], set[str]] = {}
+    for flow, use, event, rule in hits:
+        widths[flow.child_id, use.group] += rule.width * use.weight
+        tables.setdefault(
+            (flow.child_id, event.kind, event.column.lower(), use.binding, use.weight), set()
+        ).add(flow.parent_id)
+    settled = []
+    for hit in hits:
+        flow, use, event, rule = hit
+        suppliers = len(tables[flow.child_id, event.kind, event.column.lower(), use.binding, use.weight])
+        if rule.width:
+            if widths[flow.child_id, use.group] == 0:
+                continue
+        elif event.kind in ("renamed", "dropped") and suppliers < use.weight:
+            hit = hit._replace(rule=RULES[event.kind][OUTLIVED])
+        elif (
+            event.kind in ("added", "renamed_to")
+            and use.binding == "star"
+            and not use.group
+            and suppliers > 1
+        ):
+            hit = hit._replace(rule=DUPLICATE)
+        settled.append(hit)
+    return settled
+
+
+def _matches(flow: Flow, events: dict[tuple[str, str], Event]) -> list[_Hit]:
+    hits = []
+    by_column: dict[str, list[Event]] = {}
+    for (kind, column), event in events.items():
+        if kind not in TABLE_RULES:
+            by_column.setdefault(column, []).append(event)
+        elif flow.parent_id != flow.via_id:
+            unseen = next((use for use in flow.uses if use.binding == "opaque"), None)
+            if unseen and kind == "rows":
+                hits.append(_Hit(flow, unseen, event, RULES["values"]["opaque"]))
+            else:
+                line = (
+                    min((use.line for use in flow.uses if use.line), default=None) if kind == "gone" else None
+                )
+                hits.append(
+                    _Hit(
+                        flow,
+                        Use(ANY_COLUMN, None, "filter", "name", line, flow.certain),
+                        event,
+                        TABLE_RULES[kind],
+                    )
+                )
+    for use in flow.uses if by_column else ():
+        if use.column != ANY_COLUMN:
+            touching = by_column.get(use.column.lower(), [])
+        else:
+            touching = [
+                e for name, found in by_column.items() if re.match(use.pattern or "", name) for e in found
+            ]
+        for event in touching:
+            rule = RULES[event.kind].get(use.binding)
+            if rule and not (rule.needs_value and use.kind == "mention"):
+                hits.append(_Hit(flow, use, event, rule))
+    return hits

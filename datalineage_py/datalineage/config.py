@@ -1,0 +1,40 @@
+"""datalineage.yml"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from datalineage.errors import LineageError
+
+CONFIG_FILE = "datalineage.yml"
+
+
+class Config(msgspec.Struct, forbid_unknown_fields=True):
+    sources: list[str] = []
+    dialect: str | None = None
+
+
+def read_yaml(file: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # From bytes, PyYAML itself honours a byte-order mark.
+        content = yaml.load(file.read_bytes(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError as error:
+        raise LineageError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict | None):
+        raise LineageError(f"{file} must hold keys with values, such as `sources: [dbt://.]`.")
+    return content or {}
+
+
+def read_config(folder: Path) -> Config:
+    file = folder / CONFIG_FILE
+    if not file.is_file():
+        return Config()
+    try:
+        return msgspec.convert(read_yaml(file), Config)
+    except msgspec.ValidationError as error:
+        raise LineageError(f"{file}: {error}. Its keys are {', '.join(Config.__struct_fields__)}.") from error

@@ -1,0 +1,51 @@
+{#- The runtime and the dbt package both render answers with the macros in this folder, so they use plain Jinja only. -#}
+
+{% macro change_phrase(change) -%}
+    {%- set column = change['table'] ~ '.' ~ change['column'] -%}
+    {{- {
+        'rename': 'Rename ' ~ column ~ ' to ' ~ change['new_name'],
+        'drop': 'Drop ' ~ column,
+        'retype': 'Change the type of ' ~ column ~ (' to ' ~ change['new_type'] if change['new_type'] else ''),
+        'add': 'Add ' ~ column,
+        'values': 'Change the values of ' ~ column,
+        'drop_table': 'Drop ' ~ change['table'],
+        'table': 'Change ' ~ change['table'],
+    }[change['kind']] -}}
+{%- endmacro %}
+
+
+{% macro tally_phrase(entries) -%}
+    {%- set verdicts = entries | map(attribute='verdict') | list -%}
+    {%- for verdict in ['breaks', 'unknown', 'reshaped', 'affected', 'stale'] if verdict in verdicts -%}
+        {%- set count = verdicts | select('equalto', verdict) | list | length -%}
+        {{ count }} {{ 'break' if verdict == 'breaks' and count > 1 else verdict }}{{ ', ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{% macro test_command(answer) -%}
+    {%- set names = answer['tests'] | map(attribute='name') | unique | list -%}
+    {%- set roots = answer['changes'] | map(attribute='node_id') | unique | list -%}
+    {%- set parts = roots[0].split('.') -%}
+    {%- set is_dbt = roots | length == 1 and parts[0] in ('model', 'seed', 'snapshot', 'source') -%}
+    {%- set selectors = names if names | length <= 3 or not is_dbt
+        else [('source:' ~ parts[2:] | join('.') if parts[0] == 'source' else parts[2]) ~ '+'] -%}
+    dbt test --select
+    {%- for selector in selectors -%}
+        {%- set is_plain = (selector | replace('_', '') | replace('.', '') | replace(':', '') | replace('+', '')).isalnum() -%}
+        {{ ' ' ~ (selector if is_plain else "'" ~ selector | replace("'", "'\\''") ~ "'") }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{% macro searched_phrase(coverage) -%}
+    {%- for source in coverage['sources'] -%}
+        {%- set hours = source['age_hours'] -%}
+        {{ source['source_id'] }} (
+        {{- 'current code' if source['discovered_at'] is none
+            else 'under an hour old' if hours < 1
+            else (hours | int) ~ ' h old' if hours < 48
+            else ((hours / 24) | int) ~ ' days old' -}}
+        ){{ ', ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}

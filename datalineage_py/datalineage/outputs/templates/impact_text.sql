@@ -1,0 +1,73 @@
+{% macro impact_text(answer) -%}
+{%- set nodes, tests, coverage = answer['nodes'], answer['tests'], answer['coverage'] -%}
+{%- set findings_shown = 10 -%}
+
+{%- for change in answer['changes'] -%}
+{{ datalineage.change_phrase(change) }}
+{%- if change['owner'] and loop.last %}  (owner: {{ change['owner'] }}){% endif %}
+{% endfor -%}
+{{ datalineage.tally_phrase(nodes) or 'No impacted node was found in what was searched' }}.
+
+{%- for verdict, title in [
+    ('breaks', 'Must be edited'),
+    ('unknown', 'Unknown: check these yourself'),
+    ('reshaped', 'Still run, with other columns'),
+    ('affected', 'Still run, with other values or rows'),
+    ('stale', 'Stale until the above is mended, across a boundary'),
+] -%}
+    {%- for node in nodes if node['verdict'] == verdict and (verdict != 'stale' or node['crosses_boundary']) -%}
+        {%- if loop.first %}
+
+{{ title }}
+        {%- endif %}
+  {{ node['label'] }}  [{{ node['tool'] }} {{ node['resource_type'] }}, {{ node['criticality'] }}, {{ node['owner'] or 'no owner' }}
+        {{- ', across a boundary' if node['crosses_boundary'] and verdict != 'stale' }}]
+        {%- if verdict == 'breaks' or (verdict == 'unknown' and node['chain']) %}
+      {{ node['location'] ~ ': ' if node['location'] }}{{ node['reason'] }}
+        {%- elif node['chain'] %}  {{ node['reason'] }}
+        {%- endif -%}
+    {%- endfor -%}
+{%- endfor -%}
+
+{%- set folded = nodes | selectattr('verdict', 'equalto', 'stale') | rejectattr('crosses_boundary') | list | length -%}
+{%- if folded %}
+
+Not listed: {{ folded }} stale within the boundary. The JSON format has them.
+{%- endif -%}
+
+{%- for owner in answer['owners'] -%}
+    {%- if loop.first %}
+
+Whom to tell
+    {%- endif %}
+  {{ owner['owner'] or 'No owner' }}
+    {%- if owner['owner_email'] and owner['owner_email'] != owner['owner'] %} <{{ owner['owner_email'] }}>{% endif -%}
+    {%- if owner['slack'] %} {{ owner['slack'] }}{% endif -%}
+    : {{ owner['nodes'] | length }} impacted, at worst {{ owner['verdict'] }}
+{%- endfor -%}
+
+{%- if tests %}
+
+Tests ({{ datalineage.tally_phrase(tests) }})
+    {%- for test in tests if test['verdict'] == 'breaks' %}
+  edit {{ test['name'] }}{{ '  ' ~ test['location'] if test['location'] }}
+    {%- endfor %}
+  run  {{ datalineage.test_command(answer) }}
+{%- endif %}
+
+Coverage
+  Searched: {{ datalineage.searched_phrase(coverage) }}
+  Not searched: {{ coverage['not_searched'] | join(', ') }}
+{%- for note in coverage['notes'] %}
+  {{ note }}
+{%- endfor -%}
+{#- A look-alike table may be the very reader that matters, so those are never folded. -#}
+{%- set lookalikes = coverage['findings'] | selectattr('code', 'equalto', 'similar_table') | list -%}
+{%- set others = coverage['findings'] | rejectattr('code', 'equalto', 'similar_table') | list -%}
+{%- for finding in lookalikes + others[:findings_shown] %}
+  Gap{{ ' at ' ~ finding['name'] if finding['name'] }}: {{ finding['cause'] }}
+{%- endfor -%}
+{%- if others | length > findings_shown %}
+  {{ others | length - findings_shown }} more gaps are in the JSON format.
+{%- endif -%}
+{%- endmacro %}

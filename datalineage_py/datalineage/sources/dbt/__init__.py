@@ -1,0 +1,1 @@
+"""`dbt://DIR`: a project, or a folder that holds manifest.json."""

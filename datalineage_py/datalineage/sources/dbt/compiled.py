@@ -1,0 +1,129 @@
+"""The facts in one resource's compiled SQL and in its hooks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from datalineage.graph.facts import ANY_COLUMN, TEST_TYPES, Columns, Facts, Flow, Use, opaque_flow, table_ref
+from datalineage.graph.identity import TableIndex
+from datalineage.sources.dbt.code import HOOKS
+from datalineage.sources.dbt.declared import ColumnsOf, referenced
+from datalineage.sources.dbt.lines import LineMap
+from datalineage.sources.dbt.manifest import Resource
+from datalineage.sources.dbt.words import columns_named
+from datalineage.sources.sql_facts import facts_of
+from datalineage.sql import EXTERNAL_CTE
+from datalineage.sql.dialects import Dialect
+from datalineage.sql.results import Catalog, no_columns
+
+_EPHEMERAL = "__dbt__cte__"
+_RELATION_CALL = re.compile(r"\{\{-?\s*(this|(?:ref|source)\s*\([^()]*\))\s*-?\}\}")
+
+
+def catalog_for(
+    resource: Resource, parents: list[Resource], index: TableIndex, columns_of: ColumnsOf
+) -> Catalog:
+    """What it declares comes first, as a source and a seed may have one relation."""
+    near = TableIndex()
+    for table in (*parents, resource):
+        if table.is_ephemeral:
+            for name in (table.alias or table.name, table.name):
+                near.add(_EPHEMERAL + name, table.unique_id)
+        elif table.relation:
+            near.add(table.relation, table.unique_id)
+            # dbt-duckdb puts a source's external location in place of its name.
+            for path in re.findall(r"'([^']+\.\w+|[^']*/[^']*)'", table.relation_name or ""):
+                near.add(path, table.unique_id)
+
+    def look_up(parts: tuple[str, ...]) -> Columns:
+        name = ".".join(parts)
+        found = (
+            [exact]
+            if (exact := near.exactly(name) or index.exactly(name))
+            else near.candidates(name) or index.candidates(name)
+        )
+        return columns_of(found[0]) if len(found) == 1 else no_columns(table_ref(name))
+
+    return look_up
+
+
+def compiled_facts(resource: Resource, dialect: Dialect, catalog: Catalog, offset: int) -> Facts:
+    """`offset` is the number of lines in the file before the resource's code."""
+    from datalineage.sql.script import resolve
+
+    node_id, sql = resource.unique_id, _without_ephemerals(resource)
+    resolved = resolve(sql, dialect, catalog)
+    columns = next(
+        (out.columns for out in reversed(resolved.outputs) if out.table is None and out.columns), None
+    )
+    is_generic_test = resource.test_metadata is not None
+    locate: Callable[[int | None, str], int | None] = (
+        (lambda line, word: None) if is_generic_test else LineMap(sql, resource.raw_code or "", offset)
+    )
+    facts = facts_of(resolved, node_id, resource.original_file_path, locate)
+    if resource.resource_type in TEST_TYPES:
+        for flow in facts.flows:
+            flow.uses = _as_test(flow.uses)
+    elif columns:
+        facts.columns.append(replace(columns, node_id=node_id))
+    return facts
+
+
+def _without_ephemerals(resource: Resource) -> str:
+    """An ephemeral model is a node of its own, resolved once and not again in each reader."""
+    sql = resource.compiled_code or ""
+    for cte in resource.extra_ctes or []:
+        if cte.sql:
+            sql = sql.replace(cte.sql, f"{cte.sql.partition('(')[0]}(select 1 as {EXTERNAL_CTE})", 1)
+    return sql
+
+
+def _as_test(uses: list[Use]) -> list[Use]:
+    """A test has no columns: it only matters what it names, and what decides whether it finds rows."""
+    kept = {
+        (use.column, use.binding, use.certain, use.group): replace(
+            use, child_column=None, kind=use.kind if use.child_column is None else "filter"
+        )
+        for use in sorted(uses, key=lambda use: use.kind != "mention")
+        if use.binding != "star"
+    }
+    return list(kept.values())
+
+
+def hook_facts(
+    resource: Resource, parents: list[Resource], own: Columns, dialect: Dialect, catalog: Catalog
+) -> Facts:
+    """The manifest holds hooks unrendered. Plain ones are resolved; of the others, any word could be a column."""
+    facts, node_id, file = Facts(), resource.unique_id, resource.original_file_path
+
+    def relation_of(call: re.Match[str]) -> str:
+        table = resource if call[1] == "this" else referenced(call[1], parents)
+        return (table.relation_name if table else None) or call[0]
+
+    for hook in HOOKS:
+        for entry in resource.settings.get(hook) or []:
+            sql = _RELATION_CALL.sub(relation_of, entry["sql"] if isinstance(entry, dict) else entry)
+            if "{{" in sql or "{%" in sql:
+                if uses := [Use(name, None, "mention", certain=False) for name in columns_named(sql, own)]:
+                    facts.flows.append(Flow(node_id, node_id, node_id, uses, file, f"in its {hook}"))
+                called = [
+                    referenced(call, parents)
+                    for call in re.findall(r"\b(?:ref|source)\s*\([^()]*\)", entry["sql"])
+                ]
+                facts.flows += [
+                    opaque_flow(table.unique_id, node_id, f"in its {hook}", file) for table in called if table
+                ]
+                continue
+            from datalineage.sql.script import resolve
+
+            found = facts_of(resolve(sql, dialect, catalog), node_id, file, lambda line, word: None)
+            for flow in found.flows:
+                flow.note = f"in its {hook}"
+                flow.uses = [
+                    use for use in flow.uses if flow.child_id != node_id or use.child_column != ANY_COLUMN
+                ]
+            facts.extend(found)
+    return facts
