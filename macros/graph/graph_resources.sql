@@ -1,12 +1,13 @@
-{# All that belongs in the lineage, by id: not this package, nor a hook that reads nothing. #}
+{# All that belongs in the lineage, by id: not this package, a disabled test, or a hook that reads nothing. #}
 {% macro graph_resources() %}
     {% set found = [] %}
     {% for kind in ['sources', 'nodes', 'functions', 'semantic_models', 'metrics', 'saved_queries', 'exposures', 'unit_tests'] %}
         {% do found.extend((graph.get(kind) or {}).values() | rejectattr('package_name', 'equalto', 'datalineage')) %}
     {% endfor %}
     {% set resources = dict(zip(found | map(attribute='unique_id') | list, found)) %}
-    {% for hook in found if hook['resource_type'] == 'operation' and not hook['depends_on']['nodes'] %}
-        {% do resources.pop(hook['unique_id']) %}
+    {% for node in graph.nodes.values() if node['resource_type'] in ('operation', 'test')
+        and (not node['config']['enabled'] or (node['resource_type'] == 'operation' and not node['depends_on']['nodes'])) %}
+        {% do resources.pop(node['unique_id'], none) %}
     {% endfor %}
     {{ return(resources) }}
 {% endmacro %}

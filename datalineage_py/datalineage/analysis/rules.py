@@ -83,7 +83,7 @@ RULES: dict[str, dict[str, Rule]] = {
     "renamed_to": _gained("renamed_to"),
     "added": _gained("added")
     | {
-        "generated": Rule("reshaped", "gains {column} when its column list is next compiled", "added"),
+        "listed": Rule("reshaped", "gains {column} when its column list is next compiled", "added"),
         **dict.fromkeys(
             ("row", "position"), Rule("affected", "uses whole rows, which gain {column}", "values")
         ),

@@ -61,7 +61,13 @@ def _settle_ambiguities(flows: list[Flow], graph: Graph) -> None:
     rivals: dict[tuple[str, str, int | None], list[tuple[Flow, Use]]] = {}
     for flow in flows:
         for use in flow.uses:
-            if not use.certain and use.binding == "name" and use.column != ANY_COLUMN and flow.note is None:
+            if (
+                not use.certain
+                and use.binding == "name"
+                and use.column != ANY_COLUMN
+                and use.line
+                and not flow.note
+            ):
                 rivals.setdefault((flow.via_id, use.column.lower(), use.line), []).append((flow, use))
     for claims in rivals.values():
         tables = {flow.parent_id: graph.columns.get(flow.parent_id) for flow, _ in claims}

@@ -31,6 +31,7 @@ Binding = Literal[
     "width",  # relies on how many columns there are
     "ordinal",  # counts positions across it
     "generated",  # spells it in a list that a macro writes from the table's columns
+    "listed",  # has such a macro, whose list would take in a new column
     "contract",  # promises exactly these columns and types
     "opaque",  # reads the table in a way that cannot be seen
     # The rest carry no data, and so are not listed as column edges.

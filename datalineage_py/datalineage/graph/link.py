@@ -196,7 +196,7 @@ def _columns(described: list[Columns], meanings: dict[str, list[str]]) -> dict[s
     for table in sorted(described, key=lambda table: (not table.complete, table.node_id in meanings)):
         if not table.node_id.startswith(TABLE_REF):
             columns.setdefault(table.node_id, table)
-        elif len(found := meanings.get(table.node_id, ())) == 1:
+        elif len(found := meanings.get(table.node_id, [])) == 1:
             columns.setdefault(found[0], replace(table, node_id=found[0]))
     return columns
 
@@ -224,4 +224,4 @@ def _lookalikes(graph: Graph) -> list[Finding]:
                 findings.append(
                     Finding(node.node_id, "similar_table", cause, remedy, source_id=other.source_id)
                 )
-    return sorted(findings, key=lambda finding: (finding.node_id, finding.cause))
+    return sorted(findings, key=lambda finding: (finding.node_id or "", finding.cause))

@@ -109,7 +109,7 @@ def _records(graph: Graph, project_id: str) -> Iterator[_Record]:
         if finding.blind or finding.node_id:
             gap = {
                 "node_id": finding.node_id,
-"name": graph.nodes[finding.node_id].label if finding.node_id else None,
+                "name": graph.nodes[finding.node_id].label if finding.node_id else None,
                 "code": finding.code,
                 "cause": finding.cause,
                 "remedy": finding.remedy,

@@ -26,12 +26,13 @@ class Unsupported(Exception):
 class Ledger:
     """What a statement, a CTE or a temp table needs of its tables, whether or not that reaches the result."""
 
-    __slots__ = ("demands", "includes", "reads")
+    __slots__ = ("demands", "includes", "is_obscured", "reads")
 
     def __init__(self) -> None:
         self.demands: list[Origin] = []
         self.reads: dict[str, int | None] = {}
         self.includes: dict[Ledger, None] = {}
+        self.is_obscured = False  # part of the statement is missing, so it may use any column that it can see
 
     def closure(self) -> list[Ledger]:
         found, seen = [self], {self}

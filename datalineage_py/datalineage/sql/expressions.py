@@ -209,7 +209,7 @@ def _struct(node: exp.Expr, scope: Scope) -> Column:
 def _cast(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
     """Casting a row to a struct type names its fields by position."""
     target = node.args.get("to")
-    if not (isinstance(target, exp.DataType) and target.expressions and target.is_type("struct")):
+    if not (isinstance(target, exp.DataType) and target.expressions and target.this is exp.DType.STRUCT):
         return Column("", origins, data_type=target if isinstance(target, exp.DataType) else None)
     fields = value_of(node.this, scope).fields
     if fields is None or len(fields.columns) != len(target.expressions):

@@ -35,7 +35,7 @@ def fields_of(column: Column, dialect: Dialect) -> Relation | None:
         fields = [replace(field, origins=merge(field.origins, chosen_by)) for field in column.fields.columns]
         return column.fields.with_columns(fields, column.fields.stars)
     data_type = type_of(column, dialect)
-    if data_type is None or not data_type.is_type("struct") or not data_type.expressions:
+    if data_type is None or data_type.this is not exp.DType.STRUCT or not data_type.expressions:
         return None
     origins = through(column.origins, "transformation")
     return Relation(
@@ -52,7 +52,7 @@ def element_of(column: Column, dialect: Dialect, name: str = "") -> Column:
     data_type = type_of(column, dialect)
     inner = (
         data_type.expressions[0]
-        if data_type and data_type.is_type("array") and data_type.expressions
+        if data_type and data_type.this is exp.DType.ARRAY and data_type.expressions
         else None
     )
     return Column(name, through(column.origins, "transformation"), fields=column.fields, data_type=inner)
@@ -60,9 +60,9 @@ def element_of(column: Column, dialect: Dialect, name: str = "") -> Column:
 
 def is_scalar(column: Column, dialect: Dialect) -> bool:
     data_type = type_of(column, dialect)
-    return data_type is not None and not data_type.is_type("struct")
+    return data_type is not None and data_type.this is not exp.DType.STRUCT
 
 
 def is_map(column: Column, dialect: Dialect) -> bool:
     data_type = type_of(column, dialect)
-    return data_type is not None and data_type.is_type("map")
+    return data_type is not None and data_type.this is exp.DType.MAP

@@ -53,6 +53,8 @@ def output_of(table: str | None, relation: Relation, ledger: Ledger, line: int |
     add(relation.stars, ANY_COLUMN)
     add(relation.rest or (), None)
     add(relation.steering, None)
+    if any(part.is_obscured for part in ledgers):
+        add([Origin(table_id, ANY_COLUMN, "opaque", "opaque") for table_id in reads], None)
     for part in ledgers:
         for demand in part.demands:
             if demand.binding != "name":

@@ -6,6 +6,7 @@ import re
 
 from sqlglot import exp
 
+from datalineage.sql import UNKNOWN
 from datalineage.sql.context import Ledger, Unsupported, name_parts
 from datalineage.sql.dialects import Dialect
 from datalineage.sql.relations import Relation
@@ -42,7 +43,7 @@ def resolve(sql: str, dialect: Dialect, catalog: Catalog | None = None) -> Resol
             )
         else:
             try:
-                run(session, statement.tree)
+                run(session, statement.tree, _has_unknown_clause(session, statement))
             except Unsupported as error:
                 _give_up(session, statement, "sql_not_supported", f"The resolver cannot follow {error}.")
             except _SURPRISES as error:
@@ -50,6 +51,22 @@ def resolve(sql: str, dialect: Dialect, catalog: Catalog | None = None) -> Resol
                 _give_up(session, statement, "sql_not_supported", cause)
     session.finish()
     return Resolved(session.outputs, list(session.context.problems))
+
+
+def _has_unknown_clause(session: Session, statement: Statement) -> bool:
+    """Unknown text after a table or a column parses as its alias, but may be a whole WHERE or JOIN."""
+    aliases = (
+        statement.tree.find_all(exp.TableAlias, exp.Alias)
+        if statement.tree and UNKNOWN in statement.text
+        else ()
+    )
+    unknown = [alias for alias in aliases if UNKNOWN in (alias.alias or alias.name)]
+    if unknown:
+        may_join = any(isinstance(alias, exp.TableAlias) for alias in unknown)
+        session.context.report(
+            "sql_dynamic", "Part of the statement is only known when the code runs.", statement.line, may_join
+        )
+    return bool(unknown)
 
 
 def _give_up(session: Session, statement: Statement, code: str, cause: str) -> None:
@@ -62,7 +79,7 @@ def _give_up(session: Session, statement: Statement, code: str, cause: str) -> N
         context.opaque(
             {origin.table for origin in (*relation.values(), *relation.steering)}, statement.line + offset
         )
-    context.report(code, cause, statement.line, blind=not (reads or written))
+    context.report(code, cause, statement.line, blind=not (reads or written) or UNKNOWN in statement.text)
     table_id = context.table(written).node_id if written else None
     is_temporary = re.match(
         r"create\s+(?:\w+\s+)*?(?:temp|temporary|volatile)\s", statement.text, re.IGNORECASE

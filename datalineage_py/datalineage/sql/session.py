@@ -110,4 +110,4 @@ class Session:
 def _is_nested(data_type: str | exp.DataType) -> bool:
     if isinstance(data_type, str):
         return data_type.lower().startswith(("array", "struct", "row", "map"))
-    return data_type.is_type("array", "struct", "map")
+    return data_type.this in (exp.DType.ARRAY, exp.DType.STRUCT, exp.DType.MAP)

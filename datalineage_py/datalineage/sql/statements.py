@@ -38,13 +38,14 @@ _WITHOUT_DATA = (
 )
 
 
-def run(session: Session, node: exp.Expr) -> None:
+def run(session: Session, node: exp.Expr, is_obscured: bool = False) -> None:
     if isinstance(node, _WITHOUT_DATA):
         return
     handler = next((handle for kind, handle in _HANDLERS if isinstance(node, kind)), None)
     if handler is None:
         raise Unsupported(f"the {node.key.upper()} statement")
     session.context.ledger = Ledger()
+    session.context.ledger.is_obscured = is_obscured
     scope = Scope(session.context)
     if not isinstance(node, (exp.Query, exp.Pivot)):
         bind_ctes(node, scope)

@@ -12,7 +12,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 EXPECTED = yaml.safe_load((FIXTURES / "expected.yml").read_text(encoding="utf-8"))
 JOB = "job.spark.every_operator"
 PRUNED = Use("*", None, "mention", "name", certain=False)
-PRUNED_NOTE = "its event log shows only the columns that Spark did not prune"
+PRUNED_NOTE = "by its event log, which omits columns that Spark pruned"
 
 
 @pytest.fixture(scope="module", params=["spark4", "spark35"])

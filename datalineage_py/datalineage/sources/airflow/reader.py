@@ -33,7 +33,7 @@ _NOT_FOLLOWED = "airflow_code_not_followed"
 def read(request: Request) -> Facts:
     reader = _Reader(request)
     files = dag_files(request.path, reader.repository)
-    request.progress(f"Reading {len(files):,} files")
+    request.progress(f"Reading {len(files):,} Airflow files")
     for path in files:
         reader.read_file(path)
     return reader.finish()

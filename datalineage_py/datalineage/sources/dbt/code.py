@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from hashlib import md5, sha1
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -51,43 +51,44 @@ def digest(*parts: Any) -> str:
     return sha1(msgspec.msgpack.encode(parts), usedforsecurity=False).hexdigest()[:20]
 
 
+class _Closure(NamedTuple):
+    macro_ids: list[str]
+    text: str
+    surroundings: str
+
+
 class Macros:
-    def __init__(self, manifest: Manifest, project_settings: str) -> None:
-        self._macros = manifest.macros
-        self._project_settings = project_settings
-        adapter = manifest.metadata.adapter_type
-        self._built_in = {"dbt", f"dbt_{adapter}", "dbt_postgres", "dbt_spark"}
-        self._closures: dict[tuple[str, ...], tuple[list[str], list[str], str]] = {}
+    def __init__(self, manifest: Manifest, variables: str) -> None:
+        built_in = {"dbt", f"dbt_{manifest.metadata.adapter_type}", "dbt_postgres", "dbt_spark"}
+        # What dbt's own macros call is dbt's business, and differs between commands.
+        self._macros = {
+            key: macro for key, macro in manifest.macros.items() if macro.package_name not in built_in
+        }
+        self._variables = variables
+        self._closures: dict[tuple[str, ...], _Closure] = {}
         self.checksums: dict[str, str] = {}
 
-    def _closure(self, resource: Resource) -> tuple[list[str], list[str], str]:
+    def _closure(self, resource: Resource) -> _Closure:
         direct = tuple(resource.depends_on.macros)
         if direct not in self._closures:
-            found = list(direct)
-            for macro_id in found:
-                # What dbt's own macros call is dbt's business, and differs between commands.
-                if (macro := self._macros.get(macro_id)) and macro.package_name not in self._built_in:
-                    found += [called for called in macro.depends_on.macros if called not in found]
-            own = sorted(
-                m for m in found if m in self._macros and self._macros[m].package_name not in self._built_in
-            )
-            for macro_id in own:
-                self.checksums[macro_id] = md5(
-                    self._macros[macro_id].macro_sql.encode(), usedforsecurity=False
+            found = [key for key in dict.fromkeys(direct) if key in self._macros]
+            for key in found:
+                found += [
+                    c for c in self._macros[key].depends_on.macros if c in self._macros and c not in found
+                ]
+                self.checksums[key] = md5(
+                    self._macros[key].macro_sql.encode(), usedforsecurity=False
                 ).hexdigest()
-            self._closures[direct] = (
-                found,
-                own,
-                "\n".join(self._macros[macro_id].macro_sql for macro_id in own),
-            )
+            text = "\n".join(self._macros[key].macro_sql for key in sorted(found))
+            self._closures[direct] = _Closure(sorted(found), text, digest(text, self._variables_in(text)))
         return self._closures[direct]
 
     def used_by(self, resource: Resource) -> list[str]:
         """The project's and packages' macros that it calls, directly or not."""
-        return self._closure(resource)[1]
+        return self._closure(resource).macro_ids
 
     def text(self, resource: Resource) -> str:
-        return self._closure(resource)[2]
+        return self._closure(resource).text
 
     def signature(self, resource: Resource, declared_columns: Any) -> str:
         """What the resource's lineage rests on, in a form that is the same in every environment."""
@@ -103,10 +104,11 @@ class Macros:
             }
         ).decode()
 
-    def surroundings(self, resource: Resource) -> str:
+    def surroundings(self, resource: Resource) -> list[object]:
         """The rest of what decides its compiled SQL: macros' code, vars and environment variables."""
-        code = (resource.raw_code or "") + self.text(resource)
+        return [self._closure(resource).surroundings, self._variables_in(resource.raw_code or "")]
+
+    def _variables_in(self, code: str) -> list[str | None]:
         if "var(" not in code:
-            return digest([self.checksums[macro_id] for macro_id in self.used_by(resource)])
-        environment = [os.environ.get(name) for name in _ENVIRONMENT_VARIABLE.findall(code)]
-        return digest(self.text(resource), self._project_settings, environment)
+            return []
+        return [self._variables, *(os.environ.get(name) for name in _ENVIRONMENT_VARIABLE.findall(code))]

@@ -20,6 +20,7 @@ from datalineage.sql.dialects import Dialect
 from datalineage.sql.results import Catalog, no_columns
 
 _EPHEMERAL = "__dbt__cte__"
+_QUALIFIED_OR_EPHEMERAL = re.compile(rf"""\.[^\d\s]|{_EPHEMERAL}|/""")
 _RELATION_CALL = re.compile(r"\{\{-?\s*(this|(?:ref|source)\s*\([^()]*\))\s*-?\}\}")
 
 
@@ -52,9 +53,13 @@ def catalog_for(
 
 def compiled_facts(resource: Resource, dialect: Dialect, catalog: Catalog, offset: int) -> Facts:
     """`offset` is the number of lines in the file before the resource's code."""
+    node_id, sql = resource.unique_id, _without_ephemerals(resource)
+    if resource.test_metadata and not _QUALIFIED_OR_EPHEMERAL.search(sql):
+        return (
+            Facts()
+        )  # many tests of a table's schema are answered at compile time, and leave only constants
     from datalineage.sql.script import resolve
 
-    node_id, sql = resource.unique_id, _without_ephemerals(resource)
     resolved = resolve(sql, dialect, catalog)
     columns = next(
         (out.columns for out in reversed(resolved.outputs) if out.table is None and out.columns), None
@@ -64,6 +69,7 @@ def compiled_facts(resource: Resource, dialect: Dialect, catalog: Catalog, offse
         (lambda line, word: None) if is_generic_test else LineMap(sql, resource.raw_code or "", offset)
     )
     facts = facts_of(resolved, node_id, resource.original_file_path, locate)
+    facts.columns = []
     if resource.resource_type in TEST_TYPES:
         for flow in facts.flows:
             flow.uses = _as_test(flow.uses)

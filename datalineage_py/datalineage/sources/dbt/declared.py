@@ -88,14 +88,15 @@ def exposure_facts(exposure: Resource, parents: list[Resource], columns_of: Colu
     return facts
 
 
+def is_built_in_test(test: Resource) -> bool:
+    name = test.test_metadata.name if test.test_metadata else None
+    return name in _BUILT_IN_TESTS and f"macro.dbt.test_{name}" in test.depends_on.macros
+
+
 def built_in_test_flows(test: Resource, parents: list[Resource], columns_of: ColumnsOf) -> list[Flow] | None:
     """Most tests are these four, whose arguments say all. None for a test whose SQL must be read."""
     metadata = test.test_metadata
-    if (
-        not metadata
-        or metadata.name not in _BUILT_IN_TESTS
-        or f"macro.dbt.test_{metadata.name}" not in test.depends_on.macros
-    ):
+    if not (metadata and is_built_in_test(test)):
         return None
     arguments = metadata.kwargs
     subject = parents[0] if len(parents) == 1 else referenced(str(arguments.get("model")), parents)

@@ -147,7 +147,7 @@ class Manifest(Struct):
     macros: dict[str, Macro] = {}
 
     def resources(self) -> dict[str, Resource]:
-        """All that belongs in the lineage: not our own package, nor a hook that reads nothing."""
+        """All that belongs in the lineage: not our own package, a disabled test, or a hook that reads nothing."""
         kinds = (
             self.sources,
             self.nodes,
@@ -161,12 +161,13 @@ class Manifest(Struct):
             for kind in (*kinds, self.exposures, self.unit_tests)
             for unique_id, resource in kind.items()
             if resource.package_name != PACKAGE
+            and resource.settings.get("enabled", True)
             and (resource.resource_type != "operation" or resource.depends_on.nodes)
         }
 
 
 def is_ours(unique_id: str) -> bool:
-    return unique_id.split(".")[1:2] == [PACKAGE]
+    return unique_id.startswith((f"model.{PACKAGE}.", f"test.{PACKAGE}."))
 
 
 class CatalogColumn(Struct, gc=False):

@@ -14,6 +14,7 @@ from datalineage.sources.dbt.lineage import ProjectLineage
 from datalineage.sources.dbt.manifest import Manifest, is_ours, read_catalog, read_manifest
 from datalineage.sources.dbt.project import PROJECT_FILE, Project
 from datalineage.sources.dbt.runner import Dbt, DbtFailed, find_dbt
+from datalineage.sources.dbt.tables import ProjectTables
 from datalineage.sources.request import Request
 from datalineage.sql.dialects import dialect_named, find_dialect
 
@@ -45,13 +46,11 @@ def read(request: Request) -> tuple[str, Facts]:
     roots = {name: package.root for name, package in project.packages.items()} if project else {}
     variables = project.variables() if project else earlier.memo.get("variables", "")
 
-    lineage = ProjectLineage(manifest, catalog, dialect, roots, variables, earlier)
-    lineage.resolve(lambda unique_id: "the manifest holds no compiled SQL for it")
+    tables = ProjectTables(manifest, catalog, dialect, roots, variables)
+    lineage = ProjectLineage(tables, earlier, {})
     if lineage.uncompiled and dbt and not notes:
         request.progress(f"Compiling {len(lineage.uncompiled)} of the project's nodes with dbt")
-        causes = compile_into(manifest, lineage.uncompiled, dbt)
-        lineage = ProjectLineage(manifest, catalog, dialect, roots, variables, request.stored(source_id))
-        lineage.resolve(lambda unique_id: causes.get(unique_id, "dbt did not compile it"))
+        lineage = ProjectLineage(tables, earlier, compile_into(manifest, lineage.uncompiled, dbt))
     if lineage.uncompiled:
         request.progress(
             f"Warning: {len(lineage.uncompiled)} dbt nodes have no compiled SQL, so their columns are unknown"

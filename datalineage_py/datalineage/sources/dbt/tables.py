@@ -1,4 +1,4 @@
-"""What is known of a dbt table's columns without reading its SQL."""
+"""What is known of a project's tables without reading their SQL."""
 
 from __future__ import annotations
 
@@ -6,51 +6,102 @@ import csv
 from pathlib import Path
 
 from datalineage.graph.facts import Columns
-from datalineage.sources.dbt.manifest import CatalogTable, Resource
+from datalineage.graph.identity import TableIndex
+from datalineage.sources.dbt.code import Macros
+from datalineage.sources.dbt.manifest import CatalogTable, Manifest, Resource
+from datalineage.sql.dialects import Dialect
 
-_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 
+class ProjectTables:
+    def __init__(
+        self,
+        manifest: Manifest,
+        catalog: dict[str, CatalogTable],
+        dialect: Dialect,
+        package_roots: dict[str, Path],
+        variables: str,
+    ) -> None:
+        self.resources = manifest.resources()
+        self.dialect = dialect
+        self.macros = Macros(manifest, variables)
+        self.index = TableIndex()
+        for table in (*manifest.nodes.values(), *manifest.sources.values()):
+            if relation := table.relation:
+                self.index.add(relation, table.unique_id)
+        self._catalog, self._package_roots = catalog, package_roots
+        self._listed: dict[str, Columns] = {}
 
-def listed_columns(resource: Resource, catalog: CatalogTable | None, package_root: Path | None) -> Columns:
-    """From a seed's own file, else the catalog, else the YAML, which may leave some out."""
-    node_id, settings = resource.unique_id, resource.settings
-    if resource.resource_type == "seed" and (package_root or not catalog):
-        file = Path(package_root or resource.root_path or "") / (resource.original_file_path or "")
-        if file.is_file():
-            with file.open(encoding="utf-8-sig", errors="replace", newline="") as lines:
-                return Columns(
-                    node_id, next(csv.reader(lines, delimiter=settings.get("delimiter") or ","), [])
-                )
-    if catalog and catalog.columns:
+    def parents(self, resource: Resource) -> list[Resource]:
+        return [
+            self.resources[key] for key in dict.fromkeys(resource.depends_on.nodes) if key in self.resources
+        ]
+
+    def listed(self, resource: Resource) -> Columns:
+        """From a seed's own file, else the catalog, else the YAML, which may leave some out."""
+        if resource.unique_id not in self._listed:
+            names = self._seed_header(resource) or self._catalog_names(resource)
+            has_contract = bool((resource.settings.get("contract") or {}).get("enforced"))
+            columns = Columns(
+                resource.unique_id, names or _declared_names(resource), bool(names) or has_contract
+            )
+            self._listed[resource.unique_id] = self.documented(resource, columns)
+        return self._listed[resource.unique_id]
+
+    def documented(self, resource: Resource, columns: Columns) -> Columns:
+        """The same columns, with the types and descriptions that the catalog and the YAML give them."""
+        spellings = {name.lower(): name for name in columns.names}
+        types, descriptions = dict(columns.types), {}
+        for declared in (resource.columns or {}).values():
+            if name := spellings.get(declared.name.lower()):
+                if declared.data_type:
+                    types[name] = declared.data_type
+                if declared.description:
+                    descriptions[name] = declared.description
+        catalog = self._catalog.get(resource.unique_id)
+        for column in catalog.columns.values() if catalog else ():
+            if column.type and (name := spellings.get(column.name.lower())):
+                types[name] = column.type
+        return Columns(columns.node_id, columns.names, columns.complete, types, descriptions)
+
+    def code_offset(self, resource: Resource) -> int:
+        """The lines before its code: dbt strips a file's leading blank ones, and a snapshot's opening tag."""
+        file = (
+            None
+            if resource.test_metadata
+            else self._file(resource, self._package_roots.get(resource.package_name))
+        )
+        if file is None:
+            return 0
+        text = file.read_text(encoding="utf-8", errors="replace")
+        return text.count("\n", 0, max(text.find((resource.raw_code or "").replace("\r\n", "\n")), 0))
+
+    def _file(self, resource: Resource, root: Path | str | None) -> Path | None:
+        file = Path(root, resource.original_file_path) if root and resource.original_file_path else None
+        return file if file and file.is_file() else None
+
+    def _seed_header(self, resource: Resource) -> list[str]:
+        # Beside artifacts alone, a file where the manifest says may be of another version than the catalog.
+        fallback = None if resource.unique_id in self._catalog else resource.root_path
+        root = self._package_roots.get(resource.package_name, fallback)
+        file = self._file(resource, root) if resource.resource_type == "seed" else None
+        if file is None:
+            return []
+        with file.open(encoding="utf-8-sig", errors="replace", newline="") as lines:
+            header = next(csv.reader(lines, delimiter=resource.settings.get("delimiter") or ","), [])
+        return [name.strip() for name in header]
+
+    def _catalog_names(self, resource: Resource) -> list[str]:
+        catalog = self._catalog.get(resource.unique_id)
+        if catalog is None:
+            return []
         ordered = sorted(catalog.columns.values(), key=lambda column: column.index)
         # BigQuery's catalog lists the fields of a struct beside it.
-        return Columns(node_id, [c.name for c in ordered if c.name.rpartition(".")[0] not in catalog.columns])
-    declared = [*(resource.columns or {}), *(settings.get("column_types") or {})]
-    names = {name.lower(): name for name in (name.strip('"`') for name in declared) if "." not in name}
-    return Columns(
-        node_id, list(names.values()), complete=bool((settings.get("contract") or {}).get("enforced"))
+        return [column.name for column in ordered if column.name.rpartition(".")[0] not in catalog.columns]
+
+
+def _declared_names(resource: Resource) -> list[str]:
+    declared = (
+        name.strip('"`')
+        for name in (*(resource.columns or {}), *(resource.settings.get("column_types") or {}))
     )
-
-
-def documented(columns: Columns, resource: Resource, catalog: CatalogTable | None) -> Columns:
-    """The same columns, with the types and descriptions that the catalog and the YAML give them."""
-    spellings = {name.lower(): name for name in columns.names}
-    types, descriptions = dict(columns.types), {}
-    for declared in (resource.columns or {}).values():
-        if name := spellings.get(declared.name.lower()):
-            if declared.data_type:
-                types[name] = declared.data_type
-            if declared.description:
-                descriptions[name] = declared.description
-    for column in catalog.columns.values() if catalog else ():
-        if column.type and (name := spellings.get(column.name.lower())):
-            types[name] = column.type
-    return Columns(columns.node_id, columns.names, columns.complete, types, descriptions)
-
-
-def snapshot_columns(resource: Resource) -> list[str]:
-    """The columns that dbt adds to a snapshot's query."""
-    settings = resource.settings
-    names = settings.get("snapshot_meta_column_names") or {}
-    deleted = ["dbt_is_deleted"] if settings.get("hard_deletes") == "new_record" else []
-    return [names.get(name) or name for name in (*_SNAPSHOT_COLUMNS, *deleted)]
+    return list({name.lower(): name for name in declared if "." not in name}.values())

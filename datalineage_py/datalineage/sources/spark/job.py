@@ -11,7 +11,7 @@ from datalineage.sources.spark import findings
 from datalineage.sources.spark.executions import Query
 from datalineage.sources.spark.provenance import Gap
 
-_PRUNED_NOTE = "its event log shows only the columns that Spark did not prune"
+_PRUNED_NOTE = "by its event log, which omits columns that Spark pruned"
 
 
 class _UseKey(NamedTuple):
