@@ -57,9 +57,7 @@ def manifest(project: Project) -> Json:
     nodes = _by_id([*map(_model, project.models), *tests])
     sources = _by_id([_source(source) for source in project.sources])
     exposures = _by_id([_exposure(exposure) for exposure in project.exposures])
-    parent_map = {
-        node_id: sorted(node["depends_on"]["nodes"]) for node_id, node in (nodes | exposures).items()
-    }
+    parent_map = {node_id: sorted(node["depends_on"]["nodes"]) for node_id, node in (nodes | exposures).items()}
     parent_map |= {node_id: [] for node_id in sources}
     child_map: dict[str, list[str]] = {node_id: [] for node_id in parent_map}
     for node_id, parents in sorted(parent_map.items()):
@@ -81,9 +79,7 @@ def manifest(project: Project) -> Json:
 
 def catalog(project: Project) -> Json:
     models = [
-        _catalog_entry(
-            model.unique_id, MODEL_SCHEMA, model.alias, model.config["materialized"], model.columns
-        )
+        _catalog_entry(model.unique_id, MODEL_SCHEMA, model.alias, model.config["materialized"], model.columns)
         for model in project.models
         if not model.ephemeral
     ]
@@ -154,9 +150,7 @@ def _described(*fqn: str) -> Json:
 def _dependencies(parents: list[Source | Model]) -> Json:
     return {
         "refs": [
-            {"name": parent.name, "package": None, "version": None}
-            for parent in parents
-            if isinstance(parent, Model)
+            {"name": parent.name, "package": None, "version": None} for parent in parents if isinstance(parent, Model)
         ],
         "sources": [[SOURCE_SCHEMA, parent.name] for parent in parents if isinstance(parent, Source)],
         "metrics": [],
@@ -199,9 +193,7 @@ def _model(model: Model) -> Json:
     if ctes:
         injected = ", ".join(ctes.values())
         code = (
-            f"with {injected}, {code.removeprefix('with ')}"
-            if code.startswith("with ")
-            else f"with{injected} {code}"
+            f"with {injected}, {code.removeprefix('with ')}" if code.startswith("with ") else f"with{injected} {code}"
         )
     config = MODEL_CONFIG | model.config
     key = model.columns[0].name

@@ -56,9 +56,7 @@ def names(columns: Columns) -> list[str]:
 
 def read_artifacts(folder: Path) -> tuple[Json, Json]:
     """The manifest and the catalog."""
-    manifest, catalog = (
-        json.loads((folder / name).read_bytes()) for name in ("manifest.json", "catalog.json")
-    )
+    manifest, catalog = (json.loads((folder / name).read_bytes()) for name in ("manifest.json", "catalog.json"))
     return manifest, catalog
 
 
@@ -111,8 +109,9 @@ class Engine:
                     # It counts as mended, so its table keeps the old columns.
                     answer.breaks[node_id] = str(error)
                     continue
-                if names(columns) != names(self.columns[node_id]):
+                if set(names(columns)) != set(names(self.columns[node_id])):
                     answer.reshaped.add(node_id)
+                if names(columns) != names(self.columns[node_id]):
                     replace(node_id, columns)
         finally:
             for node_id in replaced:

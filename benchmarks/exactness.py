@@ -16,6 +16,7 @@ import click
 
 from benchmarks.binder import Column
 from benchmarks.engine import Answer, Change, Engine, Kind, names, read_artifacts
+from datalineage import LineageClient, SchemaChange
 
 CHANCE_OF_COLLISION = 0.2
 
@@ -85,7 +86,9 @@ class Report:
         return "\n".join([*map(str, self.wrong), self.summary()])
 
 
-def draw_changes(engine: Engine, kind: Kind, count: int, seed: int = 0) -> list[Change]:
+def draw_changes(
+    engine: Engine, kind: Kind, count: int, seed: int = 0, collisions: float = CHANCE_OF_COLLISION
+) -> list[Change]:
     """Changes to tables that some model reads. Each such table is as likely as any other."""
     random = Random(seed)
     fewest_columns = 2 if kind == "drop" else 1
@@ -94,18 +97,16 @@ def draw_changes(engine: Engine, kind: Kind, count: int, seed: int = 0) -> list[
         for node_id, columns in engine.columns.items()
         if engine.readers[node_id] and len(columns) >= fewest_columns
     )
-    return [_draw_change(engine, kind, random.choice(tables), random) for _ in range(count)]
+    return [_draw_change(engine, kind, random.choice(tables), random, collisions) for _ in range(count)]
 
 
-def _draw_change(engine: Engine, kind: Kind, node_id: str, random: Random) -> Change:
+def _draw_change(engine: Engine, kind: Kind, node_id: str, random: Random, collisions: float) -> Change:
     column = random.choice(engine.columns[node_id])
     if kind == "drop":
         return Change(kind, node_id, column.name)
     # Names keep their types, so that what breaks is broken by a name.
-    taken = [
-        other for other in _neighbours_columns(engine, node_id) if kind == "add" or other.type == column.type
-    ]
-    if taken and random.random() < CHANCE_OF_COLLISION:
+    taken = [other for other in _neighbours_columns(engine, node_id) if kind == "add" or other.type == column.type]
+    if taken and random.random() < collisions:
         new = random.choice(taken)
     else:
         # A pattern such as COLUMNS('^user') goes on matching one of these and not the other.
@@ -119,15 +120,11 @@ def _neighbours_columns(engine: Engine, node_id: str) -> list[Column]:
     """Columns that the table lacks, but that its readers or their other parents have."""
     neighbours = {other for reader in engine.readers[node_id] for other in (reader, *engine.parents[reader])}
     own = set(names(engine.columns[node_id]))
-    return sorted(
-        {column for other in neighbours for column in engine.columns[other] if column.name not in own}
-    )
+    return sorted({column for other in neighbours for column in engine.columns[other] if column.name not in own})
 
 
 def compare(artifacts: Path, engine: Engine, changes: Iterable[Change], with_catalog: bool = True) -> Report:
     """Put each change to the engine, and to DataLineage with a new store. Only SQL models are compared."""
-    from datalineage import LineageClient, SchemaChange
-
     comparisons = []
     with TemporaryDirectory() as scratch:
         for name in ["manifest.json", "catalog.json"] if with_catalog else ["manifest.json"]:

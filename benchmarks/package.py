@@ -32,9 +32,7 @@ def install(project: Project, folder: Path, package: Path) -> Path:
 def install_evaluator(project: Project, scratch: Path, evaluator: Path, dbt_utils: Path) -> Path:
     # A copy, since its own packages.yml would fetch dbt-utils from the hub.
     package = scratch / "evaluator_package"
-    shutil.copytree(
-        evaluator, package, ignore=shutil.ignore_patterns(".git", "integration_tests*", "package-lock.yml")
-    )
+    shutil.copytree(evaluator, package, ignore=shutil.ignore_patterns(".git", "integration_tests*", "package-lock.yml"))
     write_yaml(package / "packages.yml", {"packages": [{"local": str(dbt_utils)}]})
     folder = install(project, scratch / "evaluator", package)
     # Its README asks for this on DuckDB.

@@ -162,9 +162,7 @@ def generate(models: int, seed: int = 0, without: Collection[str] = ()) -> Proje
         made += layer
         previous_layer = layer or previous_layer
     marts = [model for model in made if model.folder.startswith("marts")]
-    return Project(
-        sources, made, [_exposure(dice, number, marts) for number in range((len(marts) + 9) // 10)]
-    )
+    return Project(sources, made, [_exposure(dice, number, marts) for number in range((len(marts) + 9) // 10)])
 
 
 def _source(dice: Dice, number: int) -> Source:
@@ -185,9 +183,7 @@ def _parents(dice: Dice, previous_layer: list[Model], earlier: list[Model]) -> l
 def _exposure(dice: Dice, number: int, marts: list[Model]) -> Exposure:
     type_ = dice.choice(["dashboard", "dashboard", "ml", "application"])
     parents = dice.sample(marts, min(len(marts), dice.randint(1, 3)))
-    return Exposure(
-        f"{type_}_{number}", type_, dice.choice(["high", "medium", "low"]), dice.choice(TEAMS), parents
-    )
+    return Exposure(f"{type_}_{number}", type_, dice.choice(["high", "medium", "low"]), dice.choice(TEAMS), parents)
 
 
 class _Author:
@@ -200,9 +196,7 @@ class _Author:
 
     def model(self, name: str, folder: str, parents: list[Source | Model]) -> Model:
         dice, team = self._dice, self._dice.choice(TEAMS)
-        materialized = (
-            "table" if folder == "marts" else dice.choices(["view", "table", "ephemeral"], [3, 6, 1])[0]
-        )
+        materialized = "table" if folder == "marts" else dice.choices(["view", "table", "ephemeral"], [3, 6, 1])[0]
         config: dict[str, Any] = {"materialized": materialized}
         if dice.chance(0.1):
             config["alias"] = f"{team}_{name}"

@@ -20,21 +20,15 @@ from benchmarks.timing import EXISTING_FOLDER, Command, measure, print_heading, 
 def choose_model(manifest: Json, catalog: Json, name: str | None) -> Json:
     """The named model, or else the one with the most models below it."""
     models = {key: node for key, node in manifest["nodes"].items() if node["resource_type"] == "model"}
-    candidates = [
-        key for key, model in models.items() if key in catalog["nodes"] and name in (None, model["name"])
-    ]
+    candidates = [key for key, model in models.items() if key in catalog["nodes"] and name in (None, model["name"])]
     if not candidates:
-        raise click.UsageError(
-            f"The catalog has no model named {name}" if name else "The catalog has no models"
-        )
+        raise click.UsageError(f"The catalog has no model named {name}" if name else "The catalog has no models")
 
     def count_descendants(node_id: str) -> int:
         found: set[str] = set()
         frontier = {node_id}
         while frontier:
-            frontier = {
-                child for key in frontier for child in manifest["child_map"][key] if child in models
-            } - found
+            frontier = {child for key in frontier for child in manifest["child_map"][key] if child in models} - found
             found |= frontier
         return len(found)
 
@@ -42,9 +36,7 @@ def choose_model(manifest: Json, catalog: Json, name: str | None) -> Json:
     return chosen
 
 
-def peer_commands(
-    project: Path, artifacts: Path, colibri: Path, model: Json, scratch: Path
-) -> dict[str, Command]:
+def peer_commands(project: Path, artifacts: Path, colibri: Path, model: Json, scratch: Path) -> dict[str, Command]:
     inputs = [f"--{name}={artifacts / name}.json" for name in ("manifest", "catalog")]
     outputs = [f"--{name}-path={scratch / name}" for name in ("target", "log")]
     return {
@@ -66,8 +58,7 @@ def own_commands(artifacts: Path, model: Json, scratch: Path) -> dict[str, Comma
         """Give the model a column that no earlier run has seen."""
         name = f"edit_{next(edits)}"
         code = {
-            key: f"select *, 1 as {name} from (\n{model[key]}\n) as edited"
-            for key in ("raw_code", "compiled_code")
+            key: f"select *, 1 as {name} from (\n{model[key]}\n) as edited" for key in ("raw_code", "compiled_code")
         }
         manifest["nodes"][model["unique_id"]] = model | code | {"checksum": checksum(code["raw_code"])}
         (edited / "manifest.json").write_text(json.dumps(manifest))

@@ -91,9 +91,7 @@ def star_exclude(dice: Dice, table: Table) -> str:
 
 def star_replace(dice: Dice, table: Table) -> str:
     replaced, tested = dice.choice(table.values), dice.choice(table.values)
-    return select(
-        [f"* replace (case when {tested} is not null then {replaced} end as {replaced})"], table.name
-    )
+    return select([f"* replace (case when {tested} is not null then {replaced} end as {replaced})"], table.name)
 
 
 def star_rename(dice: Dice, table: Table) -> str:
@@ -118,17 +116,14 @@ def qualified_columns(dice: Dice, table: Table) -> str:
 def unused_columns(dice: Dice, table: Table) -> str:
     inner = _kept(dice, table)
     outer = [table.key, *dice.some(inner[1:], 6)]
-    return select(
-        outer, f"(select {', '.join(inner)}, {_computed(dice, table.values)} from {table.name}) as t"
-    )
+    return select(outer, f"(select {', '.join(inner)}, {_computed(dice, table.values)} from {table.name}) as t")
 
 
 def aggregate(dice: Dice, table: Table) -> str:
     keys = [table.key, *dice.some(table.values, 4)]
     ordinals = ", ".join(str(position + 1) for position in range(len(keys)))
     measures = [
-        f"{function}({dice.choice(table.values)}) as {dice.fresh_name()}"
-        for function in ("max", "min", "count")
+        f"{function}({dice.choice(table.values)}) as {dice.fresh_name()}" for function in ("max", "min", "count")
     ]
     having = [f"having count({dice.choice(table.values)}) > 0"] if dice.chance(0.3) else []
     grouping = dice.choice([", ".join(keys), ordinals, "all"])
@@ -187,36 +182,38 @@ def join_qualified(dice: Dice, left: Table, right: Table) -> str:
 
 def join_bare(dice: Dice, left: Table, right: Table) -> str:
     bare = [*dice.some(left.values_not_in(right), 8), *dice.some(right.values_not_in(left), 4)]
-    return select(
-        [f"a.{left.key}", *bare, _computed(dice, qualified("b", right.values))], _join_on(dice, left, right)
-    )
+    return select([f"a.{left.key}", *bare, _computed(dice, qualified("b", right.values))], _join_on(dice, left, right))
 
 
 def join_star(dice: Dice, left: Table, right: Table) -> str:
-    return select(
-        ["a.*", *qualified("b", dice.some(right.values_not_in(left), 3))], _join_on(dice, left, right)
-    )
+    return select(["a.*", *qualified("b", dice.some(right.values_not_in(left), 3))], _join_on(dice, left, right))
 
 
 def join_using(dice: Dice, left: Table, right: Table) -> str:
     shared = [column.name for column in left.columns if column in right.columns]
     if 0 < len(shared) <= 3 and len(left.columns + right.columns) < 30:
         return select(["*"], left.name, f"left join {right.name} using ({', '.join(shared)})")
-    items = ", ".join([f"{right.key} as {left.key}", *dice.some(right.values_not_in(left), 3)])
-    return select(["*"], left.name, f"left join (select {items} from {right.name}) as b using ({left.key})")
+    items = ", ".join([f"r.{right.key} as {left.key}", *dice.some(right.values_not_in(left), 3)])
+    return select(["*"], left.name, f"left join (select {items} from {right.name} as r) as b using ({left.key})")
 
 
 def in_subquery(dice: Dice, left: Table, right: Table) -> str:
+    return select(["*"], left.name, f"where {left.key} in (select {_inner(right.key, left)} from {right.name} as b)")
+
+
+def _inner(name: str, outer: Table) -> str:
+    return f"b.{name}" if name in (outer.key, *outer.values) else name
+
+
+def shadowing_subquery(dice: Dice, left: Table, right: Table) -> str:
     return select(["*"], left.name, f"where {left.key} in (select {right.key} from {right.name})")
 
 
 def correlated_subquery(dice: Dice, left: Table, right: Table) -> str:
     matching = f"from {right.name} as b where b.{right.key} = a.{left.key}"
-    value = dice.choice(["b.", ""]) + dice.choice(right.values)
+    value = _inner(dice.choice(right.values), left)
     if dice.chance(0.5):
-        return select(
-            ["a.*"], f"{left.name} as a", f"where exists (select 1 {matching} and {value} is not null)"
-        )
+        return select(["a.*"], f"{left.name} as a", f"where exists (select 1 {matching} and {value} is not null)")
     scalar = f"(select max({value}) {matching}) as {dice.fresh_name()}"
     return select([*qualified("a", _kept(dice, left)), scalar], f"{left.name} as a")
 
@@ -226,9 +223,7 @@ def _lined_up(dice: Dice, wanted: Iterable[Column], table: Table) -> str:
     items = []
     for name, type_ in wanted:
         alike = [column.name for column in table.columns if column.type == type_]
-        items.append(
-            name if name in alike else f"{dice.choice(alike or [f'cast(null as {type_})'])} as {name}"
-        )
+        items.append(name if name in alike else f"{dice.choice(alike or [f'cast(null as {type_})'])} as {name}")
     return select(items, table.name)
 
 
@@ -274,8 +269,11 @@ OVER_TWO_TABLES: dict[Callable[[Dice, Table, Table], str], int] = {
     join_using: 3,
     correlated_subquery: 2,
     in_subquery: 1,
+    shadowing_subquery: 1,
     union_of_lists: 1,
     union_of_stars: 1,
     union_by_name: 1,
 }
+# When a column of these goes, DuckDB may bind them all the same, to other data. DataLineage says that they break.
+QUIETLY_WRONG_SHAPES = ("alias_list", "shadowing_subquery", "star_rename")
 SHAPES = sorted(shape.__name__ for shape in (*OVER_ONE_TABLE, *OVER_TWO_TABLES))

@@ -47,9 +47,7 @@ class Command:
     def run(self) -> Seconds:
         self.prepare()
         start = _clocks()
-        result = subprocess.run(
-            self.arguments, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True
-        )
+        result = subprocess.run(self.arguments, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True)
         elapsed = _clocks().minus(start)
         if result.returncode:
             output = (result.stdout + result.stderr)[-4000:]

@@ -83,9 +83,7 @@ def _pairs(context: click.Context, parameter: click.Parameter, values: tuple[str
 @_command()
 @click.argument("sources", nargs=-1)
 @click.option("--dialect", help="For SQL whose dialect nothing else implies.")
-@click.option(
-    "--compile/--no-compile", default=True, help="Whether dbt may be run for what the manifest lacks."
-)
+@click.option("--compile/--no-compile", default=True, help="Whether dbt may be run for what the manifest lacks.")
 @_dbt_options
 def discover(sources: tuple[str, ...], store: str | None, format: str, **options: Any) -> None:
     """Read SOURCES (dbt://DIR, airflow://DIR, spark://PATH) into the store.
@@ -117,19 +115,14 @@ def publish(store: str | None, format: str, **options: Any) -> None:
 @click.option("--boundary", is_flag=True, help="List only direct consumers and those across a boundary.")
 @click.option("--depth", type=click.IntRange(min=0), help="List only this many steps downstream.")
 @click.option(
-    "--fail-on",
-    multiple=True,
-    metavar="LEVEL",
-    help="Exit 1 at this verdict or criticality, or a graver one.",
+    "--fail-on", multiple=True, metavar="LEVEL", help="Exit 1 at this verdict or criticality, or a graver one."
 )
 def impact(
     store: str | None, format: str, boundary: bool, depth: int | None, fail_on: tuple[str, ...], **change: Any
 ) -> None:
     """What a change to TABLE breaks, why, and whom to tell."""
     levels = [level.strip().lower() for listed in fail_on for level in listed.split(",")]
-    answer = _client(store).analyze_impact(
-        SchemaChange(**change), boundary=boundary, depth=depth, fail_on=levels
-    )
+    answer = _client(store).analyze_impact(SchemaChange(**change), boundary=boundary, depth=depth, fail_on=levels)
     if format == "markdown":
         click.echo(answer.to_markdown())
     else:
@@ -146,9 +139,7 @@ def export(store: str | None, format: str) -> None:
     _show(
         format,
         lambda: rows,
-        lambda: "\n".join(
-            listings.edge_lines(rows["edges"]) + listings.column_edge_lines(rows["column_edges"])
-        ),
+        lambda: "\n".join(listings.edge_lines(rows["edges"]) + listings.column_edge_lines(rows["column_edges"])),
     )
 
 
@@ -156,9 +147,7 @@ def export(store: str | None, format: str) -> None:
 def findings(store: str | None, format: str) -> None:
     """What could not be analysed, each with its cause and remedy."""
     rows = finding_rows(_client(store).findings())
-    _show(
-        format, lambda: {"findings": rows}, lambda: "\n".join(listings.finding_lines(rows)) or "No findings."
-    )
+    _show(format, lambda: {"findings": rows}, lambda: "\n".join(listings.finding_lines(rows)) or "No findings.")
 
 
 @_command()
@@ -171,9 +160,7 @@ def sql(file: str, dialect: str, schema: str | None, store: str | None, format: 
     _show(
         format,
         lambda: rows,
-        lambda: "\n".join(
-            listings.column_edge_lines(rows["column_edges"]) + listings.finding_lines(rows["findings"])
-        ),
+        lambda: "\n".join(listings.column_edge_lines(rows["column_edges"]) + listings.finding_lines(rows["findings"])),
     )
 
 

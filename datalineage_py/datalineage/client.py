@@ -101,15 +101,13 @@ class LineageClient:
 
         here = Path.cwd()
         config = read_config(here)
-        uris = [sources] if isinstance(sources, str) else sources or config.sources or sources_in(here)
+        uris = [sources] if isinstance(sources, str) else sources or config.uris or sources_in(here)
         if not uris:
             raise LineageError(f"Found nothing to discover in {here}. Name a source, such as dbt://DIR.")
         dialect_named(dialect or config.dialect)
         options = DbtOptions(_absolute(profiles_dir), target, compile)
         now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        request = Request(
-            here, now, self._folder, self._stored, self._progress, dialect or config.dialect, options
-        )
+        request = Request(here, now, self._folder, self._stored, self._progress, dialect or config.dialect, options)
         found: dict[str, Source] = {}
         for uri in uris:
             source = discover_source(uri, request)
@@ -155,11 +153,7 @@ class LineageClient:
 
     @_without_collection()
     def publish(
-        self,
-        project_dir: AnyPath | None = None,
-        *,
-        profiles_dir: AnyPath | None = None,
-        target: str | None = None,
+        self, project_dir: AnyPath | None = None, *, profiles_dir: AnyPath | None = None, target: str | None = None
     ) -> Published:
         """Put the graph into the package's tables, with the dbt project's own profile."""
         from datalineage.outputs.warehouse import publish
@@ -168,11 +162,7 @@ class LineageClient:
 
         project = _absolute(project_dir or os.environ.get("DBT_PROJECT_DIR")) or dbt_project_in(Path.cwd())
         return publish(
-            self._sources(),
-            project,
-            DbtOptions(_absolute(profiles_dir), target),
-            self._folder,
-            self._progress,
+            self._sources(), project, DbtOptions(_absolute(profiles_dir), target), self._folder, self._progress
         )
 
     @_without_collection()

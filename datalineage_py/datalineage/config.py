@@ -13,8 +13,12 @@ CONFIG_FILE = "datalineage.yml"
 
 
 class Config(msgspec.Struct, forbid_unknown_fields=True):
-    sources: list[str] = []
+    sources: str | list[str] = []
     dialect: str | None = None
+
+    @property
+    def uris(self) -> list[str]:
+        return [self.sources] if isinstance(self.sources, str) else self.sources
 
 
 def read_yaml(file: Path) -> dict[str, Any]:

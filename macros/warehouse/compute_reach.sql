@@ -21,14 +21,12 @@
     {% for distance in range(2, 100000) %}
         {% set round %}
             insert into {{ pairs }}
-            select ancestor, descendant, {{ distance }} from (
-                select known.ancestor, steps.child as descendant
-                from {{ pairs }} as known
-                inner join {{ steps }} as steps on steps.parent = known.descendant
-                where known.distance = {{ distance - 1 }} and known.ancestor <> steps.child
-                {{ dbt.except() }}
-                select ancestor, descendant from {{ pairs }}
-            ) as further
+            select distinct known.ancestor, steps.child, {{ distance }}
+            from {{ pairs }} as known
+            inner join {{ steps }} as steps on steps.parent = known.descendant
+            where known.distance = {{ distance - 1 }}
+                and known.ancestor <> steps.child
+                and not exists (select 1 from {{ pairs }} as seen where seen.ancestor = known.ancestor and seen.descendant = steps.child)
         {% endset %}
         {% do datalineage.lineage_run_alone(round) %}
         {% if not run_query('select count(*) as added from ' ~ pairs ~ ' where distance = ' ~ distance)[0][0] %}{% break %}{% endif %}

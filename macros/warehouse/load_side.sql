@@ -1,9 +1,9 @@
-{% macro create_backing_tables(place, only=none) %}
+{% macro create_backing_tables(place, names) %}
     {% set statements = [] %}
-    {% for name, columns in datalineage.backing_tables().items() if only is none or name == only %}
+    {% for name in names %}
         {% set statement -%}
             create table if not exists {{ datalineage.backing(place, name) }} (
-                {%- for column, type in columns.items() %}{{ column }} {{ type }}{{ ', ' if not loop.last }}{% endfor -%}
+                {%- for column, type in datalineage.layout_of(name).items() %}{{ column }} {{ type }}{{ ', ' if not loop.last }}{% endfor -%}
             )
         {%- endset %}
         {% do statements.append(statement) %}
@@ -19,17 +19,18 @@
     half a load, a killed one changes nothing, and of two at once the later id wins whole.
 #}
 {% macro load_side(place, side, tables, shared={}) %}
-    {% set sources, layouts = datalineage.backing(place, side ~ '_sources'), datalineage.backing_tables() %}
+    {% set sources = datalineage.backing(place, side ~ '_sources') %}
     {% set latest = run_query('select max(publish_id) as latest_id, max(format_version) as latest_format from ' ~ sources)[0] %}
     {% do datalineage.check_format_version(latest[1] | int, sources) %}
     {% set publish_id = 'p%010d' % ((latest[0] or 'p0')[1:11] | int + 1) ~ invocation_id | replace('-', '') %}
     {% set shared = dict(shared, publish_id=publish_id) %}
 
-    {% for name, table in tables.items() if name != 'sources' %}
-        {% do datalineage.insert_rows(datalineage.backing(place, side ~ '_' ~ name), layouts[side ~ '_' ~ name], table, shared) %}
+    {% for name, table in tables.items() if name != 'sources' and table['rows'] %}
+        {% do datalineage.insert_rows(datalineage.backing(place, side ~ '_' ~ name), datalineage.layout_of(side ~ '_' ~ name), table, shared) %}
     {% endfor %}
 
-    {% set statements = [datalineage.lineage_insert_sql(sources, layouts[side ~ '_sources'], tables['sources']['columns'], tables['sources']['rows'], shared)] %}
+    {% set statements = [datalineage.lineage_insert_sql(
+        sources, datalineage.layout_of(side ~ '_sources'), tables['sources']['columns'], tables['sources']['rows'], shared)] %}
     {% for name in tables %}
         {% set relation = datalineage.backing(place, side ~ '_' ~ name) %}
         {% set statement -%}

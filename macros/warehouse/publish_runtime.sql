@@ -5,7 +5,7 @@
     {% for name in place.values() | unique(attribute='schema') %}
         {% do datalineage.lineage_create_schema(api.Relation.create(database=name['database'], schema=name['schema'])) %}
     {% endfor %}
-    {% do datalineage.create_backing_tables(place) %}
+    {% do datalineage.create_backing_tables(place, datalineage.backing_names()) %}
     {% do datalineage.load_side(place, 'runtime', payload['tables']) %}
     {% do datalineage.compute_reach(place) %}
     {% do datalineage.refresh_public(place, place | list) %}

@@ -44,19 +44,22 @@
 {% endmacro %}
 
 
-{# By name without `lineage_`: each backing table's columns, with the warehouse's own types. #}
-{% macro backing_tables() %}
+{# A backing table's columns, with the warehouse's own types. Its name is without `lineage_`. #}
+{% macro layout_of(name) %}
     {% set types = {'text': dbt.type_string(), 'int': dbt.type_int(), 'boolean': dbt.type_boolean(), 'timestamp': dbt.type_timestamp()} %}
-    {% set tables = {} %}
-    {% for name, columns in datalineage.table_columns().items() %}
-        {% set typed = {} %}
-        {% for column, type in columns.items() %}{% do typed.update({column: types[type]}) %}{% endfor %}
-        {% if name in ('reach_nodes', 'reach_pairs', 'saved_impacts') %}
-            {% do tables.update({name: typed}) %}
-        {% else %}
-            {% do typed.update({'source_id': types['text'], 'publish_id': types['text']}) %}
-            {% do tables.update({'runtime_' ~ name: typed} if name == 'walk' else {'graph_' ~ name: typed, 'runtime_' ~ name: typed}) %}
-        {% endif %}
+    {% set side, _, table = name.partition('_') %}
+    {% set columns = dict(datalineage.table_columns()[table], source_id='text', publish_id='text') if side in ('graph', 'runtime')
+        else datalineage.table_columns()[name] %}
+    {% set layout = {} %}
+    {% for column, type in columns.items() %}{% do layout.update({column: types[type]}) %}{% endfor %}
+    {{ return(layout) }}
+{% endmacro %}
+
+
+{% macro backing_names() %}
+    {% set names = ['runtime_walk', 'reach_nodes', 'reach_pairs', 'saved_impacts'] %}
+    {% for table in ['sources', 'nodes', 'edges', 'owners', 'columns', 'column_edges', 'findings'] %}
+        {% do names.extend(['graph_' ~ table, 'runtime_' ~ table]) %}
     {% endfor %}
-    {{ return(tables) }}
+    {{ return(names) }}
 {% endmacro %}

@@ -76,9 +76,7 @@ class Answer(Struct):
 def trips_gate(fail_on: Sequence[str], nodes: list[ImpactedNode], tests: list[ImpactedTest]) -> bool:
     """A verdict trips on itself or worse; a criticality on a node that high or higher that breaks or is unknown."""
     if unknown := [level for level in fail_on if level not in (*VERDICTS, *CRITICALITIES)]:
-        raise LineageError(
-            f"Cannot fail on '{unknown[0]}'. Choose from: {', '.join((*VERDICTS, *CRITICALITIES))}."
-        )
+        raise LineageError(f"Cannot fail on '{unknown[0]}'. Choose from: {', '.join((*VERDICTS, *CRITICALITIES))}.")
     found = {node.verdict for node in (*nodes, *tests)}
     found |= {node.criticality for node in nodes if node.verdict in VERDICTS[:2]}
     found |= {"medium" for test in tests if test.verdict in VERDICTS[:2]}

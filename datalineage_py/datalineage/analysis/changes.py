@@ -78,27 +78,20 @@ def find_node(graph: Graph, name: str) -> tuple[Node, list[Node]]:
     matches = [
         node
         for node in askable
-        if wanted in map(str.lower, (node.name, *node.aliases))
-        or f".{node.relation}".lower().endswith(f".{wanted}")
+        if wanted in map(str.lower, (node.name, *node.aliases)) or f".{node.relation}".lower().endswith(f".{wanted}")
     ]
     if not matches:
         nearest = nearest_names(wanted, [node.label for node in askable])
         raise LineageError(f"Nothing is called '{name}'.{nearest}")
     # As in dbt, a model's own name comes first; then tables, then the rest.
-    referable = [
-        n for n in matches if n.resource_type in ("model", "seed", "snapshot") and n.name.lower() == wanted
-    ]
+    referable = [n for n in matches if n.resource_type in ("model", "seed", "snapshot") and n.name.lower() == wanted]
     tables = [node for node in matches if node.relation]
     best = [node for node in referable if not node.superseded] or referable or tables or matches
     if len({(node.relation or node.node_id).lower() for node in best}) > 1:
-        options = ", ".join(
-            sorted(node.node_id + (f" ({node.relation})" if node.relation else "") for node in best)
-        )
+        options = ", ".join(sorted(node.node_id + (f" ({node.relation})" if node.relation else "") for node in best))
         raise LineageError(f"'{name}' could be any of: {options}. Ask for one of them.")
     chosen = min(best, key=lambda node: node.node_id)
-    return chosen, [
-        node for node in tables if (node.relation or "").lower() != (chosen.relation or "").lower()
-    ]
+    return chosen, [node for node in tables if (node.relation or "").lower() != (chosen.relation or "").lower()]
 
 
 def nearest_names(wanted: str, names: Iterable[str]) -> str:

@@ -8,13 +8,7 @@ from datalineage.analysis.answer import Coverage, Gap, SourceSearched
 from datalineage.analysis.walk import Judgement
 from datalineage.graph.graph import Graph
 
-_PLACES = {
-    "dbt": "dbt",
-    "airflow": "Airflow",
-    "spark": "Spark",
-    "etl": "scripts",
-    "querylog": "query history",
-}
+_PLACES = {"dbt": "dbt", "airflow": "Airflow", "spark": "Spark", "etl": "scripts", "querylog": "query history"}
 
 
 def coverage_of(

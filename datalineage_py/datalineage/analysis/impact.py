@@ -71,16 +71,7 @@ def analyze(
             continue
         file, line = (file, line) if file else (node.file, node.line)
         location = f"{file}:{line}" if file and line else file
-        shared = (
-            node_id,
-            node.name,
-            node.resource_type,
-            verdict,
-            node_id in direct,
-            depths[node_id],
-            reason,
-            location,
-        )
+        shared = (node_id, node.name, node.resource_type, verdict, node_id in direct, depths[node_id], reason, location)
         if node.resource_type in TEST_TYPES:
             tests.append(ImpactedTest(*shared))
         else:
@@ -101,15 +92,11 @@ def analyze(
 
     failed = trips_gate(fail_on, nodes, tests)
     listed = [
-        n
-        for n in nodes
-        if (not boundary or n.direct or n.crosses_boundary) and (depth is None or n.depth <= depth)
+        n for n in nodes if (not boundary or n.direct or n.crosses_boundary) and (depth is None or n.depth <= depth)
     ]
     if len(listed) < len(nodes):
         notes.append(f"{len(nodes) - len(listed)} more impacted nodes are left out by boundary or depth.")
-    return Answer(
-        changes, listed, _owners(graph, listed), tests, coverage_of(graph, roots, judged, notes, now)
-    ), failed
+    return Answer(changes, listed, _owners(graph, listed), tests, coverage_of(graph, roots, judged, notes, now)), failed
 
 
 def _same_thing(graph: Graph, node_id: str) -> list[str]:
@@ -127,15 +114,13 @@ def _first_events(changes: list[Change], roots_of: dict[str, list[str]]) -> Even
     for change in changes:
         if change.kind == "table":
             continue
-        happenings = [(_EVENTS[change.kind], change.column or "")]
+        happenings = [(_EVENTS[change.kind], change.column or "", change.new_name)]
         if change.new_name:
-            happenings.append(("renamed_to", change.new_name))
+            happenings.append(("renamed_to", change.new_name, change.column))
         for root in roots_of[change.node_id]:
-            for kind, column in happenings:
+            for kind, column, other_name in happenings:
                 step = f"{change.table}.{column}" if column else change.table
-                events.setdefault(root, {})[kind, column.lower()] = Event(
-                    kind, column, change.new_name, (step,), True
-                )
+                events.setdefault(root, {})[kind, column.lower()] = Event(kind, column, other_name, (step,), True)
     return events
 
 
@@ -146,9 +131,7 @@ def _check_columns(graph: Graph, changes: list[Change], named: set[str]) -> list
         table = graph.columns.get(change.node_id)
         present = {name.lower() for name in table.names} if table else set()
         leaving = {
-            (c.column or "").lower()
-            for c in changes
-            if c.node_id == change.node_id and c.kind in ("rename", "drop")
+            (c.column or "").lower() for c in changes if c.node_id == change.node_id and c.kind in ("rename", "drop")
         }
         new = change.column if change.kind == "add" else change.new_name
         if change.column is None or (change.kind == "add" and change.column.lower() not in present):
@@ -223,9 +206,7 @@ def _owners(graph: Graph, listed: list[ImpactedNode]) -> list[OwnerToTell]:
         node = graph.nodes[impacted.node_id]
         contacts: list[tuple[str | None, str | None]] = [(owner.name, owner.email) for owner in node.owners]
         for name, email in contacts or [(None, None)]:
-            entry = owners.setdefault(
-                (name, email), OwnerToTell(name, email, None, None, impacted.verdict, [])
-            )
+            entry = owners.setdefault((name, email), OwnerToTell(name, email, None, None, impacted.verdict, []))
             entry.nodes.append(node.node_id)
             if name:
                 entry.team, entry.slack = entry.team or node.team, entry.slack or node.slack

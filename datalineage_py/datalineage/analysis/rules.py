@@ -39,9 +39,7 @@ def _lost(event: str, what: str, carries_on: str | None) -> dict[str, Rule]:
             "maybe_lost",
         ),
         "star": Rule("reshaped", f"carries {{column}} through `*`, so its copy is {what} too", event),
-        "merged": Rule(
-            "affected", "would no longer fill its column from {column} in a union by name", "values"
-        ),
+        "merged": Rule("affected", "would no longer fill its column from {column} in a union by name", "values"),
         "row": Rule("affected", "uses whole rows, with {column} in them", "values"),
         "width": Rule("breaks", "relies on the number and order of columns, and {column} goes", width=-1),
         "contract": _CONTRACT,
@@ -55,9 +53,7 @@ def _gained(event: str) -> dict[str, Rule]:
     return {
         "star": Rule("reshaped", "gains {column} through `*`", event),
         "reserved": Rule("breaks", "has another column of the name that {column} would take"),
-        "shadowed": Rule(
-            "affected", "would silently read {column} in place of something else of that name", "values"
-        ),
+        "shadowed": Rule("affected", "would silently read {column} in place of something else of that name", "values"),
         "width": Rule("breaks", "relies on the number and order of columns, and {column} is new", width=1),
         "name": Rule(None, "may use {column}"),
         "contract": _CONTRACT,
@@ -68,9 +64,7 @@ def _gained(event: str) -> dict[str, Rule]:
 
 def _altered(event: str, reason: str, if_computed: str | None = None) -> dict[str, Rule]:
     rule = Rule("affected", reason, event, if_computed, needs_value=True)
-    return dict.fromkeys(("name", "star", "position", "merged", "row", "generated"), rule) | {
-        "opaque": _OPAQUE
-    }
+    return dict.fromkeys(("name", "star", "position", "merged", "row", "generated"), rule) | {"opaque": _OPAQUE}
 
 
 RULES: dict[str, dict[str, Rule]] = {
@@ -84,30 +78,20 @@ RULES: dict[str, dict[str, Rule]] = {
     "added": _gained("added")
     | {
         "listed": Rule("reshaped", "gains {column} when its column list is next compiled", "added"),
-        **dict.fromkeys(
-            ("row", "position"), Rule("affected", "uses whole rows, which gain {column}", "values")
-        ),
+        **dict.fromkeys(("row", "position"), Rule("affected", "uses whole rows, which gain {column}", "values")),
     },
     "maybe_lost": {
         **dict.fromkeys(
             ("name", "generated", "contract"),
-            Rule(
-                "unknown",
-                "needs {column}, which a macro's column list would no longer bring once compiled again",
-            ),
+            Rule("unknown", "needs {column}, which a macro's column list would no longer bring once compiled again"),
         ),
         "star": Rule(None, "carries {column} through `*`", "maybe_lost"),
         "opaque": _OPAQUE,
     },
     "values": _altered("values", "uses {column}, whose values change"),
-    "retyped": _altered("retyped", "uses {column}, whose type changes", "maybe_retyped")
-    | {"contract": _CONTRACT},
+    "retyped": _altered("retyped", "uses {column}, whose type changes", "maybe_retyped") | {"contract": _CONTRACT},
     "maybe_retyped": _altered("maybe_retyped", "uses {column}, whose values or type change")
-    | {
-        "contract": Rule(
-            "unknown", "has a contract on {column}, which is computed from a column whose type changes"
-        )
-    },
+    | {"contract": Rule("unknown", "has a contract on {column}, which is computed from a column whose type changes")},
 }
 
 # Events on a table as a whole, which reach every reader whatever columns it uses.

@@ -6,20 +6,10 @@ macros/impact/walk_columns.sql is the same walk in Jinja.
 from __future__ import annotations
 
 import re
-from collections import Counter
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from datalineage.analysis.rules import (
-    DUPLICATE,
-    MENDED,
-    OUTLIVED,
-    RULES,
-    TABLE_RULES,
-    UNCERTAIN,
-    VERDICTS,
-    Rule,
-)
+from datalineage.analysis.rules import DUPLICATE, MENDED, OUTLIVED, RULES, TABLE_RULES, UNCERTAIN, VERDICTS, Rule
 from datalineage.graph.facts import ANY_COLUMN, Flow, Use
 from datalineage.graph.graph import Graph
 
@@ -27,7 +17,7 @@ from datalineage.graph.graph import Graph
 class Event(NamedTuple):
     kind: str
     column: str
-    new_name: str | None
+    other_name: str | None  # of a renamed column: its new name, or for `renamed_to` its old one
     chain: tuple[str, ...]  # the columns that lead here, the changed one first
     direct: bool  # on the changed thing itself, or on a copy that `*` made
 
@@ -45,6 +35,12 @@ class _Hit(NamedTuple):
     use: Use
     event: Event
     rule: Rule
+
+    @property
+    def together(self) -> tuple[object, ...]:
+        """What it has in common with the hits that other tables make on the same use of the same name."""
+        use = self.use
+        return (self.flow.child_id, self.event.kind, self.event.column.lower(), use.binding, use.quorum, use.group)
 
 
 Events = dict[str, dict[tuple[str, str], Event]]  # by node, then by kind and lower-case column
@@ -77,9 +73,7 @@ class Walk:
     def _judge(self, via_id: str) -> list[str]:
         """Returns the tables that have new events."""
         if via_id in self._roots and self._graph.nodes[via_id].resource_type == "source":
-            flows = [
-                flow for flow in self._flows[via_id] if flow.parent_id == via_id
-            ]  # its twin has the same change
+            flows = [flow for flow in self._flows[via_id] if flow.parent_id == via_id]  # its twin has the same change
         else:
             flows = self._flows[via_id]
         made: Events = {}
@@ -90,8 +84,7 @@ class Walk:
         for hit in _hits([flow for flow in flows if flow.parent_id == via_id], own):
             is_users_own = len(hit.event.chain) == 1
             if hit.rule.verdict in ("breaks", "unknown") and not (
-                is_users_own
-                and (hit.rule.carried_only or not hit.use.certain or hit.rule.verdict == "unknown")
+                is_users_own and (hit.rule.carried_only or not hit.use.certain or hit.rule.verdict == "unknown")
             ):
                 self._apply(hit, {})
 
@@ -111,9 +104,7 @@ class Walk:
     def _written(self, via_id: str, kind: str, event: Event) -> Judgement:
         verdict, what = ("reshaped", "columns") if kind in MENDED else ("affected", "values")
         return Judgement(
-            verdict,
-            f"is written by {self._graph.nodes[via_id].name}, which changes its {what}",
-            chain=event.chain,
+            verdict, f"is written by {self._graph.nodes[via_id].name}, which changes its {what}", chain=event.chain
         )
 
     def _apply(self, hit: _Hit, made: Events) -> None:
@@ -123,7 +114,7 @@ class Walk:
             self.named.add(event.chain[0])
         verdict, reason = (rule.verdict, rule.reason) if use.certain else ("unknown", UNCERTAIN)
         if verdict:
-            reason = reason.format(column=event.chain[-1], table=table, new=event.new_name)
+            reason = reason.format(column=event.chain[-1], table=table, new=event.other_name)
             reason += f" ({flow.note})" if flow.note else ""
             self._note(flow.via_id, Judgement(verdict, reason, flow.file, use.line, event.chain))
             self.reached.add((flow.parent_id, flow.via_id))
@@ -138,10 +129,8 @@ class Walk:
                 following = Event("rows", "", None, (*event.chain, child), False)
             else:
                 direct = event.direct and use.binding == "star"
-                following = Event(kind, column, event.new_name, (*event.chain, f"{child}.{column}"), direct)
-            made.setdefault(flow.child_id, {}).setdefault(
-                (following.kind, following.column.lower()), following
-            )
+                following = Event(kind, column, event.other_name, (*event.chain, f"{child}.{column}"), direct)
+            made.setdefault(flow.child_id, {}).setdefault((following.kind, following.column.lower()), following)
 
     def _note(self, node_id: str, judgement: Judgement) -> None:
         """Keep the gravest, and of those the first in the file."""
@@ -155,69 +144,56 @@ def _gravity(judgement: Judgement) -> tuple[int, float]:
 
 
 def _hits(flows: list[Flow], events: Events) -> list[_Hit]:
-    hits = [
-        hit for flow in flows if events.get(flow.parent_id) for hit in _matches(flow, events[flow.parent_id])
-    ]
+    hits = [hit for flow in flows if events.get(flow.parent_id) for hit in _matches(flow, events[flow.parent_id])]
 
     # Some uses hold or fail together, whichever tables they are of.
-    widths: Counter[tuple[str, int]] = Counter()
-    tables: dict[tuple[str, str, str, str, int], set[str]] = {}
-    for flow, use, event, rule in hits:
-        widths[flow.child_id, use.group] += rule.width * use.weight
-        tables.setdefault(
-            (flow.child_id, event.kind, event.column.lower(), use.binding, use.weight), set()
-        ).add(flow.parent_id)
+    tables: dict[tuple[object, ...], set[str]] = {}
+    for hit in hits:
+        tables.setdefault(hit.together, set()).add(hit.flow.parent_id)
+    widths: dict[tuple[str, int], float] = {}
     settled = []
     for hit in hits:
         flow, use, event, rule = hit
-        suppliers = len(tables[flow.child_id, event.kind, event.column.lower(), use.binding, use.weight])
-        if rule.width:
-            if widths[flow.child_id, use.group] == 0:
+        suppliers = len(tables[hit.together])
+        if event.kind in ("renamed", "dropped") and suppliers < use.quorum:
+            if rule.width:
                 continue
-        elif event.kind in ("renamed", "dropped") and suppliers < use.weight:
             hit = hit._replace(rule=RULES[event.kind][OUTLIVED])
-        elif (
-            event.kind in ("added", "renamed_to")
-            and use.binding == "star"
-            and not use.group
-            and suppliers > 1
-        ):
+        elif rule.width:
+            share = rule.width * use.weight / (1 if use.quorum == 1 else suppliers)
+            widths[flow.child_id, use.group] = widths.get((flow.child_id, use.group), 0) + share
+        elif event.kind in ("added", "renamed_to") and use.binding == "star" and use.quorum == 1 < suppliers:
             hit = hit._replace(rule=DUPLICATE)
         settled.append(hit)
-    return settled
+    return [hit for hit in settled if not hit.rule.width or round(widths[hit.flow.child_id, hit.use.group], 3)]
 
 
 def _matches(flow: Flow, events: dict[tuple[str, str], Event]) -> list[_Hit]:
     hits = []
     by_column: dict[str, list[Event]] = {}
     for (kind, column), event in events.items():
-        if kind not in TABLE_RULES:
+        if kind in TABLE_RULES:
+            hits += [_whole_table_hit(flow, event)] if flow.parent_id != flow.via_id else []
+        # An alias given by position hides a column's new name as it hid the old one.
+        elif kind != "renamed_to" or not any(
+            use.binding == "ordinal" and use.column.lower() == (event.other_name or "").lower() for use in flow.uses
+        ):
             by_column.setdefault(column, []).append(event)
-        elif flow.parent_id != flow.via_id:
-            unseen = next((use for use in flow.uses if use.binding == "opaque"), None)
-            if unseen and kind == "rows":
-                hits.append(_Hit(flow, unseen, event, RULES["values"]["opaque"]))
-            else:
-                line = (
-                    min((use.line for use in flow.uses if use.line), default=None) if kind == "gone" else None
-                )
-                hits.append(
-                    _Hit(
-                        flow,
-                        Use(ANY_COLUMN, None, "filter", "name", line, flow.certain),
-                        event,
-                        TABLE_RULES[kind],
-                    )
-                )
     for use in flow.uses if by_column else ():
         if use.column != ANY_COLUMN:
             touching = by_column.get(use.column.lower(), [])
         else:
-            touching = [
-                e for name, found in by_column.items() if re.match(use.pattern or "", name) for e in found
-            ]
+            touching = [e for name, found in by_column.items() if re.match(use.pattern or "", name) for e in found]
         for event in touching:
             rule = RULES[event.kind].get(use.binding)
             if rule and not (rule.needs_value and use.kind == "mention"):
                 hits.append(_Hit(flow, use, event, rule))
     return hits
+
+
+def _whole_table_hit(flow: Flow, event: Event) -> _Hit:
+    unseen = next((use for use in flow.uses if use.binding == "opaque"), None)
+    if unseen and event.kind == "rows":
+        return _Hit(flow, unseen, event, RULES["values"]["opaque"])
+    line = min((use.line for use in flow.uses if use.line), default=None) if event.kind == "gone" else None
+    return _Hit(flow, Use(ANY_COLUMN, None, "filter", "name", line, flow.certain), event, TABLE_RULES[event.kind])

@@ -12,9 +12,7 @@ from datalineage.graph.graph import Graph
 
 def match_columns(graph: Graph) -> None:
     foreign = [
-        position
-        for position, flow in enumerate(graph.flows)
-        if flow.parent_id != flow.via_id and _is_news(flow, graph)
+        position for position, flow in enumerate(graph.flows) if flow.parent_id != flow.via_id and _is_news(flow, graph)
     ]
     # Parents first, as `*` over a known table makes its copy's columns known too.
     for position in sorted(foreign, key=lambda position: graph.ranks[graph.flows[position].via_id]):
@@ -43,11 +41,9 @@ def _matched(flow: Flow, parent: Columns, graph: Graph) -> list[Use]:
         for use in flow.uses
     ]
     carried = {use.column for use in uses if use.child_column is not None and use.column == use.child_column}
-    for star in [
-        use for use in uses if use.column == use.child_column == ANY_COLUMN and use.binding == "star"
-    ]:
+    for star in [use for use in uses if use.column == use.child_column == ANY_COLUMN and use.binding == "star"]:
         names = [n for n in parent.names if n not in carried and re.match(star.pattern or "", n.lower())]
-        uses += [replace(star, column=name, child_column=name, pattern=None, group=0) for name in names]
+        uses += [replace(star, column=name, child_column=name, pattern=None, quorum=star.quorum or 1) for name in names]
         child = graph.columns.get(flow.child_id)
         if child and not child.complete:
             known = {name.lower() for name in child.names}
@@ -61,20 +57,12 @@ def _settle_ambiguities(flows: list[Flow], graph: Graph) -> None:
     rivals: dict[tuple[str, str, int | None], list[tuple[Flow, Use]]] = {}
     for flow in flows:
         for use in flow.uses:
-            if (
-                not use.certain
-                and use.binding == "name"
-                and use.column != ANY_COLUMN
-                and use.line
-                and not flow.note
-            ):
+            if not use.certain and use.binding == "name" and use.column != ANY_COLUMN and use.line and not flow.note:
                 rivals.setdefault((flow.via_id, use.column.lower(), use.line), []).append((flow, use))
     for claims in rivals.values():
         tables = {flow.parent_id: graph.columns.get(flow.parent_id) for flow, _ in claims}
         holders = {
-            flow.parent_id
-            for flow, use in claims
-            if (known := tables[flow.parent_id]) and use.column in known.names
+            flow.parent_id for flow, use in claims if (known := tables[flow.parent_id]) and use.column in known.names
         }
         if len(holders) != 1 or len(tables) == 1:
             continue

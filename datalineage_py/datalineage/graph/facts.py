@@ -95,11 +95,7 @@ class Node(Fact):
     @property
     def label(self) -> str:
         """Its name, told apart from other versions and from other sources' tables."""
-        return (
-            self.aliases[-1]
-            if self.aliases and (self.version or self.resource_type == "source")
-            else self.name
-        )
+        return self.aliases[-1] if self.aliases and (self.version or self.resource_type == "source") else self.name
 
     @property
     def owner(self) -> str | None:
@@ -134,10 +130,11 @@ class Use(Fact):
     certain: bool = True
     # With ANY_COLUMN: a regular expression that a column's lower-case name must match.
     pattern: str | None = None
-    # `width`: the code holds while the weighted changes in width of a group's tables sum to zero.
-    # Otherwise: how many tables supply the name, as in `union by name`; it is lost when all of them lose it.
-    weight: int = 1
-    # `width`: as above. `star`: not zero if columns of one name merge rather than clash.
+    # How many tables supply the name, as in `union by name`: it is lost when all of them lose it.
+    # Zero on a wildcard through which a new column merges with its namesakes rather than clash with them.
+    quorum: int = 1
+    # For `width`: the code holds while the weighted changes in width of a group's tables sum to zero.
+    weight: int = 0
     group: int = 0
 
 

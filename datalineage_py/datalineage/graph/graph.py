@@ -7,17 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from datalineage.graph.facts import (
-    CONTROL_EDGES,
-    CRITICALITIES,
-    TEST_TYPES,
-    Columns,
-    Edge,
-    Finding,
-    Flow,
-    Node,
-    Source,
-)
+from datalineage.graph.facts import CONTROL_EDGES, CRITICALITIES, TEST_TYPES, Columns, Edge, Finding, Flow, Node, Source
 
 _CYCLES_SHOWN = 10
 
@@ -66,11 +56,7 @@ class Graph:
                 parents.setdefault(child, []).append(parent)
         effective = {n.node_id: n.criticality for n in self.nodes.values() if n.resource_type in TEST_TYPES}
         for level in CRITICALITIES:
-            at_level = [
-                n.node_id
-                for n in self.nodes.values()
-                if n.criticality == level and n.node_id not in effective
-            ]
+            at_level = [n.node_id for n in self.nodes.values() if n.criticality == level and n.node_id not in effective]
             effective = dict.fromkeys(distances(at_level, parents), level) | effective
         return effective
 
@@ -81,9 +67,7 @@ class Graph:
         pairs = {(parent, child) for parent, children in self.children.items() for child in children}
         updates = {(e.child_id, e.parent_id) for e in self.edges if e.kind == "writes"}
         digraph: networkx.DiGraph[str] = networkx.DiGraph(sorted(pairs - updates))
-        knots = sorted(
-            sorted(knot) for knot in networkx.strongly_connected_components(digraph) if len(knot) > 1
-        )
+        knots = sorted(sorted(knot) for knot in networkx.strongly_connected_components(digraph) if len(knot) > 1)
         return [[edge[0] for edge in networkx.find_cycle(digraph.subgraph(knot), knot[0])] for knot in knots]
 
     def counts(self) -> dict[str, object]:
@@ -119,9 +103,7 @@ class Graph:
 
     def _cycles_if_any(self) -> list[list[str]]:
         ranks = self.ranks
-        is_acyclic = all(
-            ranks[parent] < ranks[child] for parent, below in self.children.items() for child in below
-        )
+        is_acyclic = all(ranks[parent] < ranks[child] for parent, below in self.children.items() for child in below)
         return [] if is_acyclic else self.cycles()
 
 

@@ -47,6 +47,4 @@ class TableIndex:
         namesakes = self._by_last_name.get(parts[-1], {})
         if parts in namesakes:
             return [namesakes[parts]]
-        return [
-            node_id for known, node_id in namesakes.items() if known[-len(parts) :] == parts[-len(known) :]
-        ]
+        return [node_id for known, node_id in namesakes.items() if known[-len(parts) :] == parts[-len(known) :]]

@@ -34,9 +34,7 @@ def link(sources: list[Source]) -> Graph:
     index = _index_tables(nodes, facts)
     meanings |= _resolve_tables(facts, nodes, index)
 
-    graph = Graph(
-        sources, nodes, _edges(facts.edges, meanings), _flows(facts.flows, meanings), {}, facts.findings
-    )
+    graph = Graph(sources, nodes, _edges(facts.edges, meanings), _flows(facts.flows, meanings), {}, facts.findings)
     graph.columns = _columns(facts.columns, meanings)
     seen = {(flow.parent_id, flow.via_id) for flow in graph.flows}
     graph.flows += [
@@ -60,9 +58,7 @@ def _merge_nodes(facts: Facts) -> tuple[dict[str, Node], dict[str, list[str]]]:
     described = set(nodes)
     meanings: dict[str, list[str]] = {}
     for launched in (node for node in facts.nodes if node.candidates):
-        job_id = next(
-            (found for found in (*launched.candidates, launched.node_id) if found in described), None
-        )
+        job_id = next((found for found in (*launched.candidates, launched.node_id) if found in described), None)
         if job_id:
             meanings[launched.node_id] = [job_id]
             nodes[job_id] = replace(nodes[job_id], file=nodes[job_id].file or launched.file)
@@ -70,16 +66,7 @@ def _merge_nodes(facts: Facts) -> tuple[dict[str, Node], dict[str, list[str]]]:
             cause = f"A task launches the job {launched.name}, but no source says what it reads or writes."
             remedy = "Discover its event logs with `spark://PATH`."
             facts.findings.append(
-                Finding(
-                    launched.node_id,
-                    "job_not_seen",
-                    cause,
-                    remedy,
-                    launched.file,
-                    None,
-                    True,
-                    launched.source_id,
-                )
+                Finding(launched.node_id, "job_not_seen", cause, remedy, launched.file, None, True, launched.source_id)
             )
     return nodes, meanings
 
@@ -87,28 +74,16 @@ def _merge_nodes(facts: Facts) -> tuple[dict[str, Node], dict[str, list[str]]]:
 def _index_tables(nodes: dict[str, Node], facts: Facts) -> TableIndex:
     """A dbt source keeps its own node, but hangs below whatever else has its relation."""
     index = TableIndex()
-    tables = sorted(
-        (n for n in nodes.values() if n.relation), key=lambda n: (n.resource_type == "source", n.node_id)
-    )
+    tables = sorted((n for n in nodes.values() if n.relation), key=lambda n: (n.resource_type == "source", n.node_id))
     for node in tables:
         assert node.relation
         original = index.exactly(node.relation)
         index.add(node.relation, node.node_id)
         if original and node.resource_type == "source":
-            facts.edges.append(
-                Edge(original, node.node_id, "same_as", "declared", node.file, source_id=node.source_id)
-            )
+            facts.edges.append(Edge(original, node.node_id, "same_as", "declared", node.file, source_id=node.source_id))
             everything = [Use(ANY_COLUMN, ANY_COLUMN, "star", "star")]
             facts.flows.append(
-                Flow(
-                    original,
-                    node.node_id,
-                    node.node_id,
-                    everything,
-                    node.file,
-                    "the same table",
-                    node.source_id,
-                )
+                Flow(original, node.node_id, node.node_id, everything, node.file, "the same table", node.source_id)
             )
     return index
 
@@ -134,19 +109,11 @@ def _resolve_tables(facts: Facts, nodes: dict[str, Node], index: TableIndex) -> 
             found.append(node.node_id)
         elif len(found) > 1:
             cause = f"`{name}` could be {' or '.join(sorted(nodes[one].relation or one for one in found))}."
-            remedy = (
-                "Write the table's schema and database in the code. Until then each is linked as uncertain."
-            )
+            remedy = "Write the table's schema and database in the code. Until then each is linked as uncertain."
             owner = (
-                user.via_id
-                if isinstance(user, Flow)
-                else user.parent_id
-                if user.kind == "writes"
-                else user.child_id
+                user.via_id if isinstance(user, Flow) else user.parent_id if user.kind == "writes" else user.child_id
             )
-            facts.findings.append(
-                Finding(owner, "ambiguous_table", cause, remedy, user.file, source_id=user.source_id)
-            )
+            facts.findings.append(Finding(owner, "ambiguous_table", cause, remedy, user.file, source_id=user.source_id))
     return meanings
 
 
@@ -163,14 +130,11 @@ def _edges(edges: list[Edge], meanings: dict[str, list[str]]) -> list[Edge]:
         if edge.parent_id in meanings or edge.child_id in meanings:
             pairs = _pairs(edge.parent_id, edge.child_id, meanings)
             variants = [
-                replace(edge, parent_id=p, child_id=c, certain=edge.certain and len(pairs) == 1)
-                for p, c in pairs
+                replace(edge, parent_id=p, child_id=c, certain=edge.certain and len(pairs) == 1) for p, c in pairs
             ]
         for variant in variants:
             key = (variant.parent_id, variant.child_id, variant.kind)
-            if variant.parent_id != variant.child_id and (
-                key not in linked or variant.certain > linked[key].certain
-            ):
+            if variant.parent_id != variant.child_id and (key not in linked or variant.certain > linked[key].certain):
                 linked[key] = variant
     return list(linked.values())
 
@@ -214,14 +178,8 @@ def _lookalikes(graph: Graph) -> list[Finding]:
                 if other is node:
                     continue
                 readers = sorted({graph.nodes[child].name for child in graph.children[other.node_id]})
-                listed = ", ".join(readers[:_READERS_NAMED]) + (
-                    " and others" if len(readers) > _READERS_NAMED else ""
-                )
+                listed = ", ".join(readers[:_READERS_NAMED]) + (" and others" if len(readers) > _READERS_NAMED else "")
                 cause = f"{other.relation}, read by {listed}, is named like {node.relation} but is not linked to it."
-                remedy = (
-                    "If they are one table in two environments, discover dbt with production's `--target`."
-                )
-                findings.append(
-                    Finding(node.node_id, "similar_table", cause, remedy, source_id=other.source_id)
-                )
+                remedy = "If they are one table in two environments, discover dbt with production's `--target`."
+                findings.append(Finding(node.node_id, "similar_table", cause, remedy, source_id=other.source_id))
     return sorted(findings, key=lambda finding: (finding.node_id or "", finding.cause))

@@ -18,16 +18,12 @@ def inherit_owners(graph: Graph) -> None:
     """A job takes its launcher's owner and schedule, and a table that no source describes takes its writer's owner."""
     nodes = graph.nodes
     for kind, heirs, origin in (("runs", ("job",), "launcher"), ("writes", ("table", "file"), "writer")):
-        for edge in sorted(
-            (e for e in graph.edges if e.kind == kind), key=lambda e: (e.child_id, e.parent_id)
-        ):
+        for edge in sorted((e for e in graph.edges if e.kind == kind), key=lambda e: (e.child_id, e.parent_id)):
             donor, heir = nodes[edge.parent_id], nodes[edge.child_id]
             if heir.resource_type not in heirs:
                 continue
             if donor.owners and heir.owner_source in (None, "codeowners"):
-                heir = replace(
-                    heir, owners=donor.owners, owner_source=origin, slack=heir.slack or donor.slack
-                )
+                heir = replace(heir, owners=donor.owners, owner_source=origin, slack=heir.slack or donor.slack)
             heir = replace(heir, team=heir.team or donor.team)
             if kind == "runs":
                 heir.criticality = min(heir.criticality, donor.criticality, key=CRITICALITIES.index)
@@ -45,9 +41,7 @@ def apply_codeowners(nodes: list[Node], repository: Path, root: Path) -> None:
     rules = []
     for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
         words = re.split(r"(?<!\\)\s+", re.split(r"(?:^|\s)#", line)[0].strip())
-        if words[0] and not words[0].startswith(
-            ("[", "^[", "!")
-        ):  # GitLab's section headings are no patterns
+        if words[0] and not words[0].startswith(("[", "^[", "!")):  # GitLab's section headings are no patterns
             names = [] if _CATCH_ALL.fullmatch(words[0]) else words[1:]
             rules.append((words[0], GitIgnoreSpec.from_lines(words[:1]), names))
     for node in nodes:

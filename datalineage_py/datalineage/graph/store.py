@@ -46,12 +46,7 @@ class Store:
     def save(self, sources: list[Source]) -> None:
         """Replace these sources, all or none, and leave the others."""
         rows = [
-            (
-                s.source_id,
-                s.tool,
-                s.discovered_at,
-                zstandard.compress(msgspec.msgpack.encode(s.facts), level=1),
-            )
+            (s.source_id, s.tool, s.discovered_at, zstandard.compress(msgspec.msgpack.encode(s.facts), level=1))
             for s in sources
         ]
         with self._connection() as connection:
@@ -67,16 +62,12 @@ class Store:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            with closing(
-                sqlite3.connect(self.file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
-            ) as connection:
+            with closing(sqlite3.connect(self.file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)) as connection:
                 yield connection
         except (sqlite3.OperationalError, OSError) as error:
             raise LineageError(f"Cannot use the store {self.file}: {error}.") from error
         except (sqlite3.DatabaseError, zstandard.ZstdError, msgspec.DecodeError) as error:
-            raise LineageError(
-                f"The store {self.file} is damaged ({error}). Delete it and discover again."
-            ) from error
+            raise LineageError(f"The store {self.file} is damaged ({error}). Delete it and discover again.") from error
 
     def _is_set_up(self, connection: sqlite3.Connection) -> bool:
         application, version, tables = connection.execute(

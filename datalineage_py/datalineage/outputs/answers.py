@@ -15,7 +15,5 @@ def render_answer(answer: dict[str, Any], format: str) -> str:
     environment = Environment(optimized=False)
     environment.globals["datalineage"] = macros
     for name in ("impact_phrases", f"impact_{format}"):
-        macros |= vars(
-            environment.from_string((_TEMPLATES / f"{name}.sql").read_text(encoding="utf-8")).module
-        )
+        macros |= vars(environment.from_string((_TEMPLATES / f"{name}.sql").read_text(encoding="utf-8")).module)
     return str(macros[f"impact_{format}"](answer))

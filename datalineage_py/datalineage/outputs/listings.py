@@ -26,9 +26,7 @@ def column_edge_lines(edges: list[Row]) -> list[str]:
 
 
 def edge_lines(edges: list[Row]) -> list[str]:
-    return [
-        f"{row['parent_id']} -> {row['child_id']}  {row['kind']}  {_place(row)}".rstrip() for row in edges
-    ]
+    return [f"{row['parent_id']} -> {row['child_id']}  {row['kind']}  {_place(row)}".rstrip() for row in edges]
 
 
 def fenced(text: str) -> str:

@@ -82,6 +82,7 @@ def _records(graph: Graph, project_id: str) -> Iterator[_Record]:
                 u.line,
                 u.certain,
                 u.pattern,
+                u.quorum,
                 u.weight,
                 u.group,
             ]

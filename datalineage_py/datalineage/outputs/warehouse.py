@@ -37,16 +37,10 @@ class Published(msgspec.Struct):
 
 
 def publish(
-    sources: list[Source],
-    project_dir: Path,
-    options: DbtOptions,
-    work_dir: Path,
-    progress: Callable[[str], None],
+    sources: list[Source], project_dir: Path, options: DbtOptions, work_dir: Path, progress: Callable[[str], None]
 ) -> Published:
     if not (project_dir / PROJECT_FILE).is_file():
-        raise LineageError(
-            f"There is no {PROJECT_FILE} in {project_dir}. Give your dbt project with --project-dir."
-        )
+        raise LineageError(f"There is no {PROJECT_FILE} in {project_dir}. Give your dbt project with --project-dir.")
     dbt = Dbt(Project(project_dir), options, work_dir)
     progress("Parsing the project with dbt, to find the package's tables in this target")
     manifest = dbt.parse()
@@ -108,12 +102,8 @@ def _check_environment(stored: Source, manifest: Manifest) -> None:
 
 
 def _write_project(folder: Path, project: Project, manifest: Manifest, tables: dict[str, list[Row]]) -> None:
-    inherited = {
-        key: project.settings[key] for key in ("profile", "quoting", "flags") if key in project.settings
-    }
-    (folder / PROJECT_FILE).write_text(
-        json.dumps({"name": PACKAGE, "version": "1.0.0", **inherited}), encoding="utf-8"
-    )
+    inherited = {key: project.settings[key] for key in ("profile", "quoting", "flags") if key in project.settings}
+    (folder / PROJECT_FILE).write_text(json.dumps({"name": PACKAGE, "version": "1.0.0", **inherited}), encoding="utf-8")
     (folder / "macros").mkdir()
     needed = [
         m.macro_sql

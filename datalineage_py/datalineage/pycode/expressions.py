@@ -132,9 +132,7 @@ class Expressions(ABC):
                 with self.uncertainly():
                     return merge([self.evaluate(node.body, scope), self.evaluate(node.orelse, scope)])
             case ast.Subscript():
-                return operations.subscript(
-                    self.evaluate(node.value, scope), self.evaluate(node.slice, scope)
-                )
+                return operations.subscript(self.evaluate(node.value, scope), self.evaluate(node.slice, scope))
             case ast.Slice():
                 bounds = (node.lower, node.upper, node.step)
                 return slice(*(bound and self.evaluate(bound, scope) for bound in bounds))
@@ -144,9 +142,7 @@ class Expressions(ABC):
                 return unique(items) if isinstance(node, ast.SetComp) else items
             case ast.DictComp():
                 rounds = self._rounds(node.generators, Scope(scope.file, scope))
-                return operations.entries_of(
-                    [self._elements([node.key, node.value], each) for each in rounds]
-                )
+                return operations.entries_of([self._elements([node.key, node.value], each) for each in rounds])
             case ast.Lambda():
                 return self.define("<lambda>", node, scope)
             case ast.NamedExpr():

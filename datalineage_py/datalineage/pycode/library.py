@@ -76,9 +76,7 @@ def _zip(iterables: list[Value]) -> list[tuple[Value, ...]]:
     columns = [items_of(iterable) for iterable in iterables]
     # An unknown column must not cut the others short.
     length = min((len(column) for column in columns if column != [UNKNOWN]), default=1)
-    return list(
-        zip(*(column * length if column == [UNKNOWN] else column for column in columns), strict=False)
-    )
+    return list(zip(*(column * length if column == [UNKNOWN] else column for column in columns), strict=False))
 
 
 def _product(call: Call) -> Value:

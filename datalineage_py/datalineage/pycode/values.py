@@ -140,9 +140,7 @@ def walk(value: Value) -> Iterator[Value]:
 
 
 def is_known(value: Value) -> bool:
-    return not any(
-        isinstance(part, Unknown) or (isinstance(part, str) and HOLE in part) for part in walk(value)
-    )
+    return not any(isinstance(part, Unknown) or (isinstance(part, str) and HOLE in part) for part in walk(value))
 
 
 def truth(value: Value) -> bool | None:

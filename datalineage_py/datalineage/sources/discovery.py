@@ -29,9 +29,7 @@ def discover_source(uri: str, template: Request) -> Source:
     path = (template.path / Path(location).expanduser()).resolve()
     if not path.exists():
         if _SERVER.fullmatch(location):
-            raise LineageError(
-                f"This release reads {tool}'s files, not its server. Give a folder: {tool}://DIR."
-            )
+            raise LineageError(f"This release reads {tool}'s files, not its server. Give a folder: {tool}://DIR.")
         raise LineageError(f"Cannot read {uri}: {path} does not exist.")
     request = replace(template, path=path)
     if tool == "dbt":
@@ -78,7 +76,7 @@ def sources_in(folder: Path) -> list[str]:
 
 def dbt_project_in(folder: Path) -> Path:
     """The one dbt project that is here or named in datalineage.yml, or else the folder itself."""
-    uris = read_config(folder).sources or sources_in(folder)
+    uris = read_config(folder).uris or sources_in(folder)
     places = [folder / uri.removeprefix("dbt://") for uri in uris if uri.startswith("dbt://")]
     projects = [place.resolve() for place in places if (place / "dbt_project.yml").is_file()]
     return projects[0] if len(projects) == 1 else folder
@@ -104,11 +102,7 @@ def _with_remembered(seen: Facts, earlier: Facts, now: str) -> Facts:
     """Logs are rotated, so what a job did is kept until it has gone unseen for long."""
     oldest = (datetime.fromisoformat(now) - _OBSERVED_FOR).isoformat()
     current = {node.node_id for node in seen.nodes}
-    kept = {
-        node.node_id
-        for node in earlier.nodes
-        if node.node_id not in current and (node.last_seen or "") >= oldest
-    }
+    kept = {node.node_id for node in earlier.nodes if node.node_id not in current and (node.last_seen or "") >= oldest}
     edges = [edge for edge in earlier.edges if edge.parent_id in kept or edge.child_id in kept]
     written = {edge.child_id for edge in edges}
     seen.extend(

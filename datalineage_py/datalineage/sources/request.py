@@ -29,9 +29,7 @@ class Request:
 
     @cached_property
     def repository(self) -> Path | None:
-        return next(
-            (folder for folder in (self.path, *self.path.parents) if (folder / ".git").exists()), None
-        )
+        return next((folder for folder in (self.path, *self.path.parents) if (folder / ".git").exists()), None)
 
     @cached_property
     def root(self) -> Path:

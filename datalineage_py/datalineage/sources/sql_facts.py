@@ -19,9 +19,7 @@ def sql_facts(sql: str, dialect: str | None, via_id: str, file: str | None, firs
     from datalineage.sql.script import resolve
 
     resolved = resolve(sql, dialect_named(dialect), lambda parts: no_columns(table_ref(".".join(parts))))
-    return facts_of(
-        resolved, via_id, file, lambda line, column: line + first_line - 1 if line else first_line
-    )
+    return facts_of(resolved, via_id, file, lambda line, column: line + first_line - 1 if line else first_line)
 
 
 def facts_of(resolved: Resolved, via_id: str, file: str | None, locate: Locate) -> Facts:
@@ -43,9 +41,7 @@ def facts_of(resolved: Resolved, via_id: str, file: str | None, locate: Locate) 
             facts.flows.append(Flow(table, output.table or via_id, via_id, uses, file))
     facts.edges = list(edges.values())
     facts.findings = [
-        Finding(
-            via_id, problem.code, problem.cause, problem.remedy, file, locate(problem.line, ""), problem.blind
-        )
+        Finding(via_id, problem.code, problem.cause, problem.remedy, file, locate(problem.line, ""), problem.blind)
         for problem in resolved.problems
     ]
     return facts

@@ -36,6 +36,7 @@ def sql_file_facts(file: Path, dialect: str | None, schema_file: Path | None) ->
 
     resolved = resolve(_read_text(file), dialect_named(dialect), look_up)
     facts = facts_of(resolved, file.name, str(file), lambda line, column: line)
+    tables |= {made.node_id: made for made in facts.columns}
     for flow in facts.flows:
         known = tables[flow.parent_id]
         if known.complete:
@@ -47,9 +48,7 @@ def _without_wildcard(use: Use, table: Columns) -> list[Use]:
     """With no store there are no future columns to stand for."""
     if use.column != ANY_COLUMN or use.kind == "opaque":
         return [use]
-    return (
-        [replace(use, column=name) for name in table.names] if use.kind == "positional" and use.weight else []
-    )
+    return [replace(use, column=name) for name in table.names] if use.kind == "positional" and use.weight else []
 
 
 def _read_text(file: Path) -> str:
@@ -63,12 +62,8 @@ def _read_schema(file: Path) -> dict[str, Columns]:
     try:
         schema = msgspec.json.decode(_read_text(file), type=dict[str, dict[str, str | None]])
     except msgspec.DecodeError as error:
-        raise LineageError(
-            f'{file} must be JSON like {{"db.schema.table": {{"column": "type"}}}}: {error}.'
-        ) from error
+        raise LineageError(f'{file} must be JSON like {{"db.schema.table": {{"column": "type"}}}}: {error}.') from error
     return {
-        name: Columns(
-            name, list(columns), bool(columns), {column: kind for column, kind in columns.items() if kind}
-        )
+        name: Columns(name, list(columns), bool(columns), {column: kind for column, kind in columns.items() if kind})
         for name, columns in schema.items()
     }

@@ -53,9 +53,7 @@ class Derived:
 
 
 class Context:
-    def __init__(
-        self, dialect: Dialect, catalog: Catalog, query: Callable[[exp.Expr, Scope], Relation]
-    ) -> None:
+    def __init__(self, dialect: Dialect, catalog: Catalog, query: Callable[[exp.Expr, Scope], Relation]) -> None:
         self.dialect = dialect
         self.catalog = catalog
         self.query = query  # handed in, as queries and expressions each contain the other
@@ -90,9 +88,7 @@ class Context:
 
     def read(self, parts: tuple[str, ...], line: int | None) -> Relation:
         if UNKNOWN in ".".join(parts).lower() and "/" not in parts[0]:
-            self.report(
-                "sql_dynamic", "The name of a table is only known when the code runs.", line, blind=True
-            )
+            self.report("sql_dynamic", "The name of a table is only known when the code runs.", line, blind=True)
             return Relation(rest=())
         table = self.table(parts)
         if derived := self.temporary.get(table.node_id.lower()):
@@ -118,16 +114,16 @@ class Context:
 
     def same_width(self, left: Origins, right: Origins, line: int | None) -> None:
         """Record that the two sides hold only while they gain and lose columns alike."""
-        weights: dict[tuple[str, str, str | None], int] = {}
+        weights: dict[tuple[str, str | None, int], int] = {}
         for sign, stars in ((1, left), (-1, right)):
             for star in stars:
-                key = (star.table, star.column, star.pattern)
+                key = (star.table, star.pattern, star.quorum)
                 weights[key] = weights.get(key, 0) + sign
                 line = line or star.line
         group = next(self._groups)
         self.ledger.demands += [
-            Origin(table, column, "positional", "width", line, weight=weight, pattern=pattern, group=group)
-            for (table, column, pattern), weight in weights.items()
+            Origin(table, ANY_COLUMN, "positional", "width", line, True, quorum, pattern, weight, group)
+            for (table, pattern, quorum), weight in weights.items()
             if weight
         ]
 
@@ -144,9 +140,7 @@ class Context:
         """Record that none of these tables may gain the column's name."""
         for star in stars:
             if not column.bears(star.table) and star.admits(column.name):
-                self.ledger.demands.append(
-                    Origin(star.table, column.name, "mention", "reserved", line or star.line)
-                )
+                self.ledger.demands.append(Origin(star.table, column.name, "mention", "reserved", line or star.line))
 
     def reserve_outputs(self, relation: Relation) -> None:
         if relation.stars:
@@ -159,7 +153,7 @@ class Context:
         for position, origin in enumerate(column.origins):
             if origin.binding == "star":
                 kind = "identity" if origin.kind == "star" else origin.kind
-                named = Origin(origin.table, origin.column, kind, "name", line, origin.certain, origin.weight)
+                named = Origin(origin.table, origin.column, kind, "name", line, origin.certain, origin.quorum)
                 self.ledger.demands.append(named)
                 origins = origins or list(column.origins)
                 origins[position] = named

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from msgspec.structs import replace
 from sqlglot import exp
 
@@ -24,10 +26,9 @@ def create(session: Session, node: exp.Expr, scope: Scope) -> None:
             scope.bare(name, line_of(name))
         session.write(write)
         return
-    if kind in ("FUNCTION", "PROCEDURE") or not (
-        kind.endswith(("TABLE", "VIEW")) or isinstance(node, exp.Cache)
-    ):
-        if node.expression is not None and node.expression.find(exp.Query, exp.DML):
+    if kind in ("FUNCTION", "PROCEDURE") or not (kind.endswith(("TABLE", "VIEW")) or isinstance(node, exp.Cache)):
+        body = node.expression.sql(comments=False).lower() if node.expression else ""
+        if kind == "PROCEDURE" or re.search(r"\b(?:from|insert|update)\b", body):
             raise Unsupported("the body of a function or procedure")
         return
     table, names = listed_columns(node.this)
@@ -56,9 +57,7 @@ def create(session: Session, node: exp.Expr, scope: Scope) -> None:
         for name in properties.find_all(exp.Identifier):
             for column in relation.named(name.name.lower()) or []:
                 context.name(column, line_of(name))
-    session.define(
-        table, relation, isinstance(node, exp.Cache) or node.find(exp.TemporaryProperty) is not None
-    )
+    session.define(table, relation, isinstance(node, exp.Cache) or node.find(exp.TemporaryProperty) is not None)
 
 
 def alter(session: Session, node: exp.Expr, scope: Scope) -> None:
@@ -87,8 +86,7 @@ def _alter_column(session: Session, table: exp.Expr, action: exp.Expr) -> None:
             if isinstance(action, exp.RenameColumn):
                 new = action.args["to"].name
                 columns = [
-                    Column(new, unnamed(c.origins)) if c.name.lower() == name.name.lower() else c
-                    for c in columns
+                    Column(new, unnamed(c.origins)) if c.name.lower() == name.name.lower() else c for c in columns
                 ]
             elif isinstance(action, exp.Drop):
                 columns = [column for column in columns if column.name.lower() != name.name.lower()]
@@ -112,9 +110,7 @@ def move(session: Session, old: exp.Expr, new: exp.Expr) -> None:
 
 def swap(session: Session, first: exp.Expr, second: exp.Expr) -> None:
     context = session.context
-    staged = [
-        context.table(name_parts(table)).node_id.lower() in context.temporary for table in (first, second)
-    ]
+    staged = [context.table(name_parts(table)).node_id.lower() in context.temporary for table in (first, second)]
     moves = [(first, second), (second, first)]
     pending = []
     for (old, new), is_staged in zip(moves, staged, strict=True):

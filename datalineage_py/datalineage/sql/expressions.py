@@ -10,35 +10,13 @@ from sqlglot import exp
 
 from datalineage.sql.context import Unsupported, line_of
 from datalineage.sql.nested import element_of
-from datalineage.sql.relations import (
-    VALUE_KINDS,
-    Column,
-    Origin,
-    Origins,
-    Relation,
-    either,
-    merge,
-    through,
-    unnamed,
-)
+from datalineage.sql.relations import VALUE_KINDS, Column, Origin, Origins, Relation, either, merge, through, unnamed
 from datalineage.sql.scope import Scope, whole_row
 from datalineage.sql.stars import expand_star
 
-_LEAVES = frozenset(
-    {exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Var, exp.JSONPath, exp.Placeholder}
-)
+_LEAVES = frozenset({exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Var, exp.JSONPath, exp.Placeholder})
 # These return one of their argument's values, or an array of them, so a struct keeps its fields.
-_PICKERS = (
-    exp.AnyValue,
-    exp.ArgMax,
-    exp.ArgMin,
-    exp.First,
-    exp.Last,
-    exp.FirstValue,
-    exp.LastValue,
-    exp.Lag,
-    exp.Lead,
-)
+_PICKERS = (exp.AnyValue, exp.ArgMax, exp.ArgMin, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.Lag, exp.Lead)
 _COLLECTORS = (exp.ArrayAgg, exp.ArrayUniqueAgg, exp.List)
 _WRAPPERS = (exp.Window, exp.Filter, exp.Order, exp.Limit, exp.IgnoreNulls, exp.RespectNulls, exp.HavingMax)
 
@@ -53,7 +31,7 @@ def value_of(node: exp.Expr, scope: Scope) -> Column:
         return _cast(node, origins, scope)
     if isinstance(node, _WRAPPERS + _PICKERS + _COLLECTORS):
         return _picked(node, origins, scope)
-    if isinstance(node, (exp.Case, exp.If, exp.Coalesce, exp.Array)) and node.find(exp.Struct):
+    if isinstance(node, (exp.Case, exp.If, exp.Coalesce, exp.Array)) and node.find(exp.Struct, exp.Select):
         return _chosen(node, origins, scope)
     return Column("", origins)
 
@@ -91,6 +69,8 @@ def _column(node: exp.Expr, scope: Scope) -> Column:
     this = node.args["this"]
     if type(this) is exp.Identifier:
         if not node.args.get("table"):
+            if scope.macros and scope.context.key(this) in scope.macros:
+                return _expanded(this, scope)
             return scope.bare(this, this.meta_get("line"))
         assert isinstance(node, exp.Column)
         return scope.path(node.parts, this.meta_get("line"))
@@ -99,6 +79,14 @@ def _column(node: exp.Expr, scope: Scope) -> Column:
     if isinstance(this, exp.Parameter):
         return _parameter(this, scope, scope.source([node.args["table"]]) if node.args.get("table") else None)
     return value_of(this, scope)
+
+
+def _expanded(name: exp.Expr, scope: Scope) -> Column:
+    key, macros = scope.context.key(name), scope.macros
+    scope.macros = {other: body for other, body in macros.items() if other != key}
+    column = value_of(macros[key], scope)
+    scope.macros = macros
+    return replace(column, name=name.name)
 
 
 def _star(node: exp.Expr, scope: Scope) -> Column:
@@ -192,6 +180,19 @@ def _extract(node: exp.Expr, scope: Scope) -> Column:
     return scope.field(value_of(node.this, scope), exp.to_identifier(node.expression.name), line_of(node))
 
 
+def _json_path(node: exp.Expr, scope: Scope) -> Column:
+    """An object that the query built is read like a struct."""
+    column = value_of(node.this, scope)
+    steps = node.expression.expressions[1:] if isinstance(node.expression, exp.JSONPath) else []
+    if column.fields is None or not steps or not isinstance(steps[0], exp.JSONPathKey):
+        others = origins_of([node.expression, *node.expressions], scope, "transformation")
+        return Column("", merge(through(column.origins, "transformation"), others))
+    for step in steps:
+        if isinstance(step, exp.JSONPathKey):
+            column = scope.field(column, exp.to_identifier(step.name), line_of(node))
+    return replace(column, origins=through(column.origins, "transformation"))
+
+
 def _struct(node: exp.Expr, scope: Scope) -> Column:
     columns: list[Column] = []
     stars: Origins = ()
@@ -220,9 +221,7 @@ def _cast(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
 
 def _picked(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
     inner, is_array = node, False
-    while isinstance(inner, (*_WRAPPERS, *_PICKERS, *_COLLECTORS, exp.Distinct)) and (
-        inner.this or inner.expressions
-    ):
+    while isinstance(inner, (*_WRAPPERS, *_PICKERS, *_COLLECTORS, exp.Distinct)) and (inner.this or inner.expressions):
         is_array = is_array or isinstance(inner, _COLLECTORS)
         inner = inner.this or inner.expressions[0]
     if not isinstance(inner, (exp.Column, exp.Struct)):
@@ -249,9 +248,7 @@ def _chosen(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
         return Column("", origins)
     deciding = origins_of(conditions, scope, "transformation")
     fields = [replace(field, origins=merge(field.origins, deciding)) for field in chosen.fields.columns]
-    return Column(
-        "", origins, fields=Relation(fields, chosen.fields.stars), is_array=isinstance(node, exp.Array)
-    )
+    return Column("", origins, fields=Relation(fields, chosen.fields.stars), is_array=isinstance(node, exp.Array))
 
 
 def _subquery(node: exp.Expr, scope: Scope) -> Column:
@@ -295,9 +292,7 @@ def _comprehension(node: exp.Expr, scope: Scope) -> Column:
     names = [name for name in (node.expression, node.args.get("position")) if name is not None]
     inner.locals = {name.name.lower(): Column("") for name in names}
     iterated = origins_of([node.args.get("iterator")], scope, "transformation")
-    return Column(
-        "", merge(iterated, origins_of([node.this, node.args.get("condition")], inner, "transformation"))
-    )
+    return Column("", merge(iterated, origins_of([node.this, node.args.get("condition")], inner, "transformation")))
 
 
 _Parts = list[tuple["exp.Expr | Origins | None", "str | None"]]
@@ -320,10 +315,7 @@ def _window(node: exp.Expr, scope: Scope) -> _Parts:
 def _within_group(node: exp.Expr, scope: Scope) -> _Parts:
     """`listagg(a) within group (order by b)` sorts by b, but a percentile's value is b itself."""
     is_value = not node.this.find(exp.Column)
-    return [
-        (node.this, None),
-        *((key, "aggregation" if is_value else "sort") for key in node.expression.expressions),
-    ]
+    return [(node.this, None), *((key, "aggregation" if is_value else "sort") for key in node.expression.expressions)]
 
 
 _VALUES: dict[type, Callable[[exp.Expr, Scope], Column]] = {
@@ -340,6 +332,7 @@ _VALUES: dict[type, Callable[[exp.Expr, Scope], Column]] = {
     exp.Bracket: _bracket,
     exp.StructExtract: _extract,
     exp.Struct: _struct,
+    exp.JSONExtract: _json_path,
     exp.Exists: _exists,
     exp.Lambda: _lambda,
     exp.Comprehension: _comprehension,

@@ -42,11 +42,7 @@ def add_tables(first: exp.Expr | None, joins: list[exp.Expr], scope: Scope) -> N
 def _add_table(node: exp.Expr, scope: Scope) -> None:
     node = node.this if isinstance(node, exp.Final) else node
     alias = node.args.get("alias")
-    if (
-        isinstance(node, exp.Subquery)
-        and _is_nested_join(node.this)
-        and not (alias or node.args.get("pivots"))
-    ):
+    if isinstance(node, exp.Subquery) and _is_nested_join(node.this) and not (alias or node.args.get("pivots")):
         _add_table(node.this, scope)
     else:
         names, relation = _relation(node, scope)
@@ -105,9 +101,7 @@ def _relation(node: exp.Expr, scope: Scope) -> tuple[tuple[str, ...], Relation]:
         # DuckDB makes any subquery lateral that needs to be. Elsewhere it cannot see its neighbours.
         is_lateral = isinstance(node, exp.Lateral) or isinstance(inner, exp.Values)
         outer = scope
-        if not is_lateral and (
-            context.dialect.parser != "duckdb" or not all(r.complete for r in scope.visible)
-        ):
+        if not is_lateral and (context.dialect.parser != "duckdb" or not all(r.complete for r in scope.visible)):
             outer = Scope(context, scope.outer)
             outer.ctes = scope.ctes
             outer.sources = scope.sources if context.dialect.parser == "duckdb" else []
@@ -154,9 +148,7 @@ def aliased(relation: Relation, names: list[exp.Expr], scope: Scope) -> Relation
         leading = relation.columns[: relation.placed]
         others = uncertain(Relation(relation.columns[len(leading) :], relation.stars, relation.rest).values())
         origins = [unnamed(column.origins) for column in leading] + [others] * len(names)
-        columns = [
-            Column(name.name, found, context.key(name)) for name, found in zip(names, origins, strict=False)
-        ]
+        columns = [Column(name.name, found, context.key(name)) for name, found in zip(names, origins, strict=False)]
         stars = relation.stars if context.dialect.short_alias_lists else ()
         return Relation(columns, stars, steering=relation.steering)
     columns = [
@@ -190,16 +182,12 @@ def _join(join: exp.Expr, start: int, scope: Scope) -> None:
         scope.visible[-1] = scope.visible[-1].steered(steering)
 
 
-def _merged(
-    left: Relation, right: Relation, shared: list[exp.Expr], join: exp.Expr, scope: Scope
-) -> Relation:
+def _merged(left: Relation, right: Relation, shared: list[exp.Expr], join: exp.Expr, scope: Scope) -> Relation:
     """USING and NATURAL leave one column for each pair that they compare."""
     context, line = scope.context, line_of(shared[0] if shared else join)
     steering: list[Origin] = []
     if not shared:
-        shared = [
-            exp.to_identifier(column.name) for column in left.columns if right.named(column.name.lower())
-        ]
+        shared = [exp.to_identifier(column.name) for column in left.columns if right.named(column.name.lower())]
         for one, other in ((left, right), (right, left)):
             context.ledger.demands += [
                 Origin(star.table, column.name, "mention", "shadowed", line)
@@ -215,9 +203,7 @@ def _merged(
     for name in shared:
         first, second = scope.member(left, name, line), scope.member(right, name, line)
         steering += through(merge(first.origins, second.origins), "join")
-        pairs[name.name.lower()] = (
-            either(first, second) if side == "FULL" else second if side == "RIGHT" else first
-        )
+        pairs[name.name.lower()] = either(first, second) if side == "FULL" else second if side == "RIGHT" else first
     others = [column for column in right.columns if column.name.lower() not in pairs]
     if context.dialect.using_columns_first or not left.complete:
         columns = [*pairs.values(), *(column for column in left.columns if column.name.lower() not in pairs)]
@@ -225,11 +211,7 @@ def _merged(
         columns = [pairs.get(column.name.lower(), column) for column in left.columns]
     both = side_by_side([left, right])
     return Relation(
-        [*columns, *others],
-        excluding(both.stars, pairs),
-        both.rest,
-        merge(both.steering, steering),
-        both.hidden,
+        [*columns, *others], excluding(both.stars, pairs), both.rest, merge(both.steering, steering), both.hidden
     )
 
 

@@ -38,9 +38,7 @@ def fields_of(column: Column, dialect: Dialect) -> Relation | None:
     if data_type is None or data_type.this is not exp.DType.STRUCT or not data_type.expressions:
         return None
     origins = through(column.origins, "transformation")
-    return Relation(
-        [Column(part.name, origins, data_type=part.args.get("kind")) for part in data_type.expressions]
-    )
+    return Relation([Column(part.name, origins, data_type=part.args.get("kind")) for part in data_type.expressions])
 
 
 def spread(column: Column, dialect: Dialect) -> Relation:
@@ -51,9 +49,7 @@ def spread(column: Column, dialect: Dialect) -> Relation:
 def element_of(column: Column, dialect: Dialect, name: str = "") -> Column:
     data_type = type_of(column, dialect)
     inner = (
-        data_type.expressions[0]
-        if data_type and data_type.this is exp.DType.ARRAY and data_type.expressions
-        else None
+        data_type.expressions[0] if data_type and data_type.this is exp.DType.ARRAY and data_type.expressions else None
     )
     return Column(name, through(column.origins, "transformation"), fields=column.fields, data_type=inner)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from datalineage.graph.facts import ANY_COLUMN, Use
 from datalineage.sql.context import Ledger
 from datalineage.sql.relations import VALUE_KINDS, Origin, Relation
@@ -24,21 +26,13 @@ def output_of(table: str | None, relation: Relation, ledger: Ledger, line: int |
         for o in origins:
             rank = VALUE_KINDS.get(o.kind)
             # One value edge for each pair of columns, of the strongest kind.
-            key = (
-                o.table,
-                o.column,
-                child,
-                o.kind if rank is None else None,
-                o.binding,
-                o.pattern,
-                o.group,
-                o.weight,
-            )
+            steering_kind = o.kind if rank is None else None
+            key = (o.table, o.column, child, steering_kind, o.binding, o.pattern, o.quorum, o.group)
             use = found.get(key)
             if use is None:
                 at = o.line or star_lines.get(o.table)
                 use = found[key] = Use(
-                    o.column, child, o.kind, o.binding, at, o.certain, o.pattern, o.weight, o.group
+                    o.column, child, o.kind, o.binding, at, o.certain, o.pattern, o.quorum, o.weight, o.group
                 )
                 uses.setdefault(o.table, []).append(use)
             else:
@@ -46,7 +40,7 @@ def output_of(table: str | None, relation: Relation, ledger: Ledger, line: int |
                 if rank is not None and rank > VALUE_KINDS[use.kind]:
                     use.kind = o.kind
             if o.binding == "name":
-                named.add((o.table, o.column, o.certain, o.weight))
+                named.add((o.table, o.column, o.certain, o.quorum))
 
     for column in relation.columns:
         add(column.origins, column.name)
@@ -59,12 +53,8 @@ def output_of(table: str | None, relation: Relation, ledger: Ledger, line: int |
         for demand in part.demands:
             if demand.binding != "name":
                 add((demand,), None)
-            elif not (
-                (demand.table, demand.column, True, demand.weight) in named
-                or (demand.table, demand.column, demand.certain, demand.weight) in named
+            elif not any(
+                (demand.table, demand.column, sure, demand.quorum) in named for sure in (True, demand.certain)
             ):
-                mention = Origin(
-                    demand.table, demand.column, "mention", "name", demand.line, demand.certain, demand.weight
-                )
-                add((mention,), None)
+                add((replace(demand, kind="mention"),), None)
     return Output(table, uses, reads, line)

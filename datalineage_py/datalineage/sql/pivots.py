@@ -7,7 +7,7 @@ from itertools import product
 from sqlglot import exp
 
 from datalineage.sql.expressions import origins_of, value_of
-from datalineage.sql.relations import Column, Origins, Relation, excluding, merge, through, unnamed
+from datalineage.sql.relations import Column, Origins, Relation, excluding, merge, through
 from datalineage.sql.scope import Scope
 from datalineage.sql.stars import expand_star
 
@@ -21,15 +21,11 @@ def pivot(node: exp.Expr, scope: Scope) -> Relation:
     fields = node.expressions if is_statement else node.args.get("fields") or []
     keys = [field.this if isinstance(field, exp.In) else field for field in fields]
     deciding = origins_of([*keys, *(f.args.get("query") for f in fields)], scope, "aggregation")
-    values = [merge(origins_of([aggregate], scope, "aggregation"), deciding) for aggregate in aggregates] or [
-        deciding
-    ]
+    values = [merge(origins_of([aggregate], scope, "aggregation"), deciding) for aggregate in aggregates] or [deciding]
 
     group = node.args.get("group")
     if group:
-        kept = Relation(
-            [value_of(key, scope) for key in group.expressions], steering=scope.everything().steering
-        )
+        kept = Relation([value_of(key, scope) for key in group.expressions], steering=scope.everything().steering)
     else:
         kept = _without(
             scope.everything(), [c.name for part in (*keys, *aggregates) for c in part.find_all(exp.Column)]
@@ -72,7 +68,7 @@ def _unpivot(node: exp.Expr, is_statement: bool, scope: Scope) -> Relation:
     kept = scope.everything()
     for entry in entries:
         if starred := expand_star(entry, scope, value_of):
-            values[0] = merge(values[0], unnamed(starred.values()))
+            values[0] = merge(values[0], through(starred.values(), "transformation"))
             consumed += [column.name for column in starred.columns]
             # Further columns would be stacked too, unless a pattern picks them.
             kept = kept.with_columns(kept.columns, () if entry.find(exp.Star) else kept.stars)
@@ -106,8 +102,7 @@ def match_recognize(node: exp.Expr, scope: Scope) -> Relation:
         scope.sources.append(((scope.context.key(qualifier),), rows))
     partitions = node.args.get("partition_by") or []
     steering = merge(
-        origins_of([*partitions, node.args.get("order")], scope, "window"),
-        origins_of(definitions, scope, "filter"),
+        origins_of([*partitions, node.args.get("order")], scope, "window"), origins_of(definitions, scope, "filter")
     )
     measures = [
         Column(measure.this.alias_or_name, origins_of([measure.this], scope, "aggregation"))
@@ -115,6 +110,6 @@ def match_recognize(node: exp.Expr, scope: Scope) -> Relation:
     ]
     if node.text("rows").upper().startswith("ALL"):
         return rows.with_columns([*rows.columns, *measures], rows.stars).steered(steering)
-    return Relation(
-        [*(value_of(key, scope) for key in partitions), *measures], steering=rows.steering
-    ).steered(steering)
+    return Relation([*(value_of(key, scope) for key in partitions), *measures], steering=rows.steering).steered(
+        steering
+    )

@@ -70,9 +70,7 @@ def _several(item: exp.Expr, scope: Scope) -> Relation | None:
     if isinstance(item, exp.Apply):
         inner = _several(item.this, scope) or Relation()
         applied = [
-            Column(
-                f"{item.expression.name}({column.name})", through(unnamed(column.origins), "transformation")
-            )
+            Column(f"{item.expression.name}({column.name})", through(unnamed(column.origins), "transformation"))
             for column in inner.columns
         ]
         return Relation(applied, rest=None if inner.complete else inner.unplaced())
@@ -100,9 +98,7 @@ def _for_each_column(item: exp.Expr, selector: exp.Expr, scope: Scope) -> Relati
     scope.spread_column = None
     if isinstance(item, exp.Alias):
         # A new column would match under a name that no rule here can foresee.
-        return Relation(
-            columns, rest=None if matched.complete else matched.unplaced(), steering=unnamed(matched.stars)
-        )
+        return Relation(columns, rest=None if matched.complete else matched.unplaced(), steering=unnamed(matched.stars))
     shared = () if matched.complete else origins_of([item], scope, "transformation")
     return Relation(columns, through(matched.stars, "transformation"), matched.rest, shared)
 
@@ -118,9 +114,7 @@ def _implied_name(item: exp.Expr, column: Column, scope: Scope) -> str:
     if scope.context.dialect.casts_keep_names:
         while isinstance(inner, exp.Cast):
             inner = inner.this.unnest()
-    if isinstance(inner, (exp.Column, exp.Dot, exp.DynamicIdentifier)) and not isinstance(
-        inner.expression, exp.Func
-    ):
+    if isinstance(inner, (exp.Column, exp.Dot, exp.DynamicIdentifier)) and not isinstance(inner.expression, exp.Func):
         return column.name or inner.name
     return ""
 

@@ -57,21 +57,13 @@ def bind_ctes(node: exp.Expr, scope: Scope) -> None:
         alias = cte.args["alias"]
         key = context.key(alias.this)
         if cte.args.get("scalar") and not isinstance(cte.this, exp.Select):
-            scope.locals[key] = replace(value_of(cte.this, scope), name=alias.name)
+            scope.macros = scope.macros | {key: cte.this}
             continue
-        if (
-            isinstance(cte.this, exp.Select)
-            and cte.this.expressions
-            and cte.this.expressions[0].alias == EXTERNAL_CTE
-        ):
+        if isinstance(cte.this, exp.Select) and cte.this.expressions and cte.this.expressions[0].alias == EXTERNAL_CTE:
             continue
         ledger = context.ledger = Ledger()
         try:
-            if (
-                may_recurse
-                and isinstance(cte.this.unnest(), exp.SetOperation)
-                and _refers_to(cte.this, key, scope)
-            ):
+            if may_recurse and isinstance(cte.this.unnest(), exp.SetOperation) and _refers_to(cte.this, key, scope):
                 relation = _recursive(cte, key, scope)
             else:
                 relation = aliased(context.query(cte.this, scope), alias.columns, scope)
@@ -127,21 +119,15 @@ def _values(node: exp.Expr, scope: Scope) -> Relation:
     prefix, first = {"duckdb": ("col", 0), "spark": ("col", 1), "databricks": ("col", 1)}.get(
         scope.context.dialect.parser, ("column", 1)
     )
-    columns = [
-        reduce(either, (value_of(cell, scope) for cell in cells)) for cells in zip(*rows, strict=False)
-    ]
-    return Relation(
-        [replace(column, name=f"{prefix}{n}", key=None) for n, column in enumerate(columns, first)]
-    )
+    columns = [reduce(either, (value_of(cell, scope) for cell in cells)) for cells in zip(*rows, strict=False)]
+    return Relation([replace(column, name=f"{prefix}{n}", key=None) for n, column in enumerate(columns, first)])
 
 
 def _select(node: exp.Select, scope: Scope) -> Relation:
     args, context = node.args, scope.context
     source = args.get("from_")
     rule, scope.alias_rule = scope.alias_rule, "never"
-    add_tables(
-        source.this if source else None, [*(args.get("joins") or []), *(args.get("laterals") or [])], scope
-    )
+    add_tables(source.this if source else None, [*(args.get("joins") or []), *(args.get("laterals") or [])], scope)
     scope.alias_rule = rule
     if recognize := args.get("match"):
         matched = match_recognize(recognize, scope)
@@ -150,9 +136,6 @@ def _select(node: exp.Select, scope: Scope) -> Relation:
     scope.windows = {window.name.lower(): window for window in args.get("windows") or []}
 
     relation, items = project(node.expressions, scope)
-    if args.get("kind") == "VALUE" and len(relation.columns) == 1 and relation.columns[0].fields:
-        relation = spread(relation.columns[0], context.dialect)
-        items = [None] * len(relation.columns)
 
     steering = [origin for visible in scope.visible for origin in visible.steering]
     steering += origins_of([args.get("prewhere"), args.get("where"), args.get("connect")], scope, "filter")
@@ -167,6 +150,8 @@ def _select(node: exp.Select, scope: Scope) -> Relation:
         keys = _keys(on.expressions or [on], relation, scope, outputs_first=True) if on else relation.values()
         steering += through(keys, "group")
     steering += _ordering(node, relation, scope)
+    if args.get("kind") == "VALUE" and len(relation.columns) == 1 and relation.columns[0].fields:
+        relation = spread(relation.columns[0], context.dialect)
     return relation.steered(steering)
 
 
@@ -189,9 +174,7 @@ def _ordering(node: exp.Expr, relation: Relation, scope: Scope) -> Origins:
             keys += [key.this if isinstance(key, exp.Ordered) else key for key in found.expressions]
     limit = node.args.get("limit")
     limited = origins_of(limit.iter_expressions(), scope, "filter") if limit else ()
-    return (
-        merge(through(_keys(keys, relation, scope, outputs_first=True), "sort"), limited) if keys else limited
-    )
+    return merge(through(_keys(keys, relation, scope, outputs_first=True), "sort"), limited) if keys else limited
 
 
 def _keys(keys: list[exp.Expr], output: Relation, scope: Scope, outputs_first: bool) -> Origins:

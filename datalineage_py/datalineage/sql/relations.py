@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
 from msgspec import Struct
@@ -24,10 +24,12 @@ class Origin(Struct, frozen=True, gc=False, cache_hash=True):
     binding: Binding = "star"
     line: int | None = None
     certain: bool = True
-    weight: int = 1
+    quorum: int = 1
     pattern: str | None = None
+    weight: int = 0
     group: int = 0
     listed: bool = True  # with ANY_COLUMN: the table's present columns are all known
+    pinned: bool = False  # with ANY_COLUMN: its pattern lists present columns, for a union by name
 
     def admits(self, name: str) -> bool:
         return self.pattern is None or re.match(self.pattern, name.lower()) is not None
@@ -136,9 +138,7 @@ def through(origins: Iterable[Origin], kind: str) -> Origins:
     rank = VALUE_KINDS.get(kind)
     return tuple(
         [
-            origin
-            if rank is not None and VALUE_KINDS.get(origin.kind, rank) >= rank
-            else replace(origin, kind=kind)
+            origin if rank is not None and VALUE_KINDS.get(origin.kind, rank) >= rank else replace(origin, kind=kind)
             for origin in origins
         ]
     )
@@ -160,9 +160,12 @@ def restricted(stars: Origins, lookahead: str) -> Origins:
     return tuple(replace(star, pattern=(star.pattern or "") + lookahead) for star in stars)
 
 
-def excluding(stars: Origins, names: Iterable[str]) -> Origins:
-    alternatives = "|".join(re.escape(name.lower()) for name in names)
-    return restricted(stars, f"(?!(?:{alternatives})$)") if alternatives else stars
+def any_of(names: Iterable[str]) -> str:
+    return f"(?:{'|'.join(re.escape(name.lower()) for name in names)})$"
+
+
+def excluding(stars: Origins, names: Collection[str]) -> Origins:
+    return restricted(stars, f"(?!{any_of(names)})") if names else stars
 
 
 def either(first: Column, second: Column) -> Column:

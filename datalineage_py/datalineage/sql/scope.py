@@ -24,9 +24,41 @@ from datalineage.sql.relations import (
 
 # sqlglot reads these as columns when they are arguments of a function that it does not know, or stand alone.
 _KEYWORDS = frozenset(
-    "year quarter month week day hour minute second millisecond microsecond nanosecond dayofweek dayofyear "
-    "isoweek isoyear epoch dow doy current_user current_role current_schema current_catalog session_user "
-    "sysdate user default rownum rowid level _partitiontime _partitiondate _table_suffix _file_name".split()
+    [
+        "year",
+        "quarter",
+        "month",
+        "week",
+        "day",
+        "hour",
+        "minute",
+        "second",
+        "millisecond",
+        "microsecond",
+        "nanosecond",
+        "dayofweek",
+        "dayofyear",
+        "isoweek",
+        "isoyear",
+        "epoch",
+        "dow",
+        "doy",
+        "current_user",
+        "current_role",
+        "current_schema",
+        "current_catalog",
+        "session_user",
+        "sysdate",
+        "user",
+        "default",
+        "rownum",
+        "rowid",
+        "level",
+        "_partitiontime",
+        "_partitiondate",
+        "_table_suffix",
+        "_file_name",
+    ]
 )
 
 
@@ -35,6 +67,7 @@ class Scope:
         self.context = context
         self.outer = outer
         self.ctes: dict[str, Derived] = outer.ctes if outer else {}
+        self.macros: dict[str, exp.Expr] = outer.macros if outer else {}  # ClickHouse's `with a + 1 as b`
         self.sources: list[tuple[tuple[str, ...], Relation]] = []  # by the keys of their alias or full name
         self.visible: list[Relation] = []  # what bare names and `*` see: USING has merged its columns
         self.locals: dict[str, Column] = {}  # lambda parameters and the like
@@ -176,16 +209,12 @@ class Scope:
     def _possible(self, relations: Sequence[Relation], name: str, line: int | None) -> list[Origins]:
         """Where a name could come from, among the relations whose columns are not all known."""
         if UNKNOWN in name.lower():
-            self.context.report(
-                "sql_dynamic", "Part of the statement is only known when the code runs.", line
-            )
+            self.context.report("sql_dynamic", "Part of the statement is only known when the code runs.", line)
             self.context.opaque({star.table for relation in relations for star in relation.stars}, line)
             return [()]
         possible: list[Origins] = []
         for relation in relations:
-            possible += [
-                (_carried(star, name),) for star in relation.stars if not star.listed and star.admits(name)
-            ]
+            possible += [(_carried(star, name),) for star in relation.stars if not star.listed and star.admits(name)]
             if relation.rest is not None:
                 possible.append(relation.rest)
         return possible

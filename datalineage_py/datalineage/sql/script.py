@@ -13,13 +13,11 @@ from datalineage.sql.relations import Relation
 from datalineage.sql.results import Catalog, Resolved, no_columns
 from datalineage.sql.session import Session
 from datalineage.sql.skimming import skim
-from datalineage.sql.splitting import Statement, split_script
+from datalineage.sql.splitting import SURPRISES, Statement, split_script
 from datalineage.sql.statements import run
 from datalineage.sql.writes import listed_columns
 
 _RUNS_OTHER_CODE = re.compile(r"(?:call|exec|execute|perform)\b", re.IGNORECASE)
-# What a tree of a shape that the resolver did not expect raises. One statement must not end a whole discovery.
-_SURPRISES = (RecursionError, AssertionError, AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 
 def resolve(sql: str, dialect: Dialect, catalog: Catalog | None = None) -> Resolved:
@@ -38,15 +36,13 @@ def resolve(sql: str, dialect: Dialect, catalog: Catalog | None = None) -> Resol
             cause = "The statement runs a procedure or SQL that is built when it runs."
             session.context.report("sql_dynamic", cause, statement.line, blind=True)
         elif statement.tree is None:
-            _give_up(
-                session, statement, "sql_not_parsed", f"The statement does not parse: {statement.fault}."
-            )
+            _give_up(session, statement, "sql_not_parsed", f"The statement does not parse: {statement.fault}.")
         else:
             try:
                 run(session, statement.tree, _has_unknown_clause(session, statement))
             except Unsupported as error:
                 _give_up(session, statement, "sql_not_supported", f"The resolver cannot follow {error}.")
-            except _SURPRISES as error:
+            except SURPRISES as error:  # one statement must not end a whole discovery
                 cause = f"The resolver cannot follow this statement ({type(error).__name__})."
                 _give_up(session, statement, "sql_not_supported", cause)
     session.finish()
@@ -55,11 +51,7 @@ def resolve(sql: str, dialect: Dialect, catalog: Catalog | None = None) -> Resol
 
 def _has_unknown_clause(session: Session, statement: Statement) -> bool:
     """Unknown text after a table or a column parses as its alias, but may be a whole WHERE or JOIN."""
-    aliases = (
-        statement.tree.find_all(exp.TableAlias, exp.Alias)
-        if statement.tree and UNKNOWN in statement.text
-        else ()
-    )
+    aliases = statement.tree.find_all(exp.TableAlias, exp.Alias) if statement.tree and UNKNOWN in statement.text else ()
     unknown = [alias for alias in aliases if UNKNOWN in (alias.alias or alias.name)]
     if unknown:
         may_join = any(isinstance(alias, exp.TableAlias) for alias in unknown)
@@ -76,14 +68,10 @@ def _give_up(session: Session, statement: Statement, code: str, cause: str) -> N
     reads, written = skim(statement.text)
     for parts, offset in reads.items():
         relation = context.read(parts, statement.line + offset)
-        context.opaque(
-            {origin.table for origin in (*relation.values(), *relation.steering)}, statement.line + offset
-        )
+        context.opaque({origin.table for origin in (*relation.values(), *relation.steering)}, statement.line + offset)
     context.report(code, cause, statement.line, blind=not (reads or written) or UNKNOWN in statement.text)
     table_id = context.table(written).node_id if written else None
-    is_temporary = re.match(
-        r"create\s+(?:\w+\s+)*?(?:temp|temporary|volatile)\s", statement.text, re.IGNORECASE
-    )
+    is_temporary = re.match(r"create\s+(?:\w+\s+)*?(?:temp|temporary|volatile)\s", statement.text, re.IGNORECASE)
     if written and table_id and (is_temporary or table_id.lower() in context.temporary):
         if earlier := context.temporary.get(table_id.lower()):
             context.include(earlier)

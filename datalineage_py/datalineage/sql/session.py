@@ -48,9 +48,7 @@ class Session:
 
     def emit(self, table: str | None, relation: Relation, line: int | None) -> Output:
         if table is not None and UNKNOWN in table.lower() and "/" not in table:
-            self.context.report(
-                "sql_dynamic", "The table written is only known when the code runs.", line, blind=True
-            )
+            self.context.report("sql_dynamic", "The table written is only known when the code runs.", line, blind=True)
             table = None
         output = output_of(table, relation, self.context.ledger, line)
         for ledger in self.context.ledger.closure():
@@ -66,9 +64,7 @@ class Session:
             return
         columns = list(temporary.relation.columns)
         for column in result.columns:
-            position = next(
-                (n for n, old in enumerate(columns) if old.name.lower() == column.name.lower()), None
-            )
+            position = next((n for n, old in enumerate(columns) if old.name.lower() == column.name.lower()), None)
             if position is None:
                 columns.append(Column(column.name, merge(write.existing.unplaced(), column.origins)))
             else:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from msgspec.structs import replace
 from sqlglot import exp
 
+from datalineage.graph.facts import ANY_COLUMN
 from datalineage.sql.context import line_of
 from datalineage.sql.relations import (
     Column,
     Origin,
     Origins,
     Relation,
+    any_of,
     either,
     excluding,
     merge,
@@ -29,9 +31,7 @@ def combine(node: exp.Expr, left: Relation, right: Relation, scope: Scope) -> Re
             scope.context.same_width(left.stars, right.stars, line_of(node.expression))
         combined = left if isinstance(node, exp.Except) else by_position(left, right)
     if isinstance(node, exp.Union):
-        return (
-            combined.steered(through(combined.values(), "group")) if node.args.get("distinct") else combined
-        )
+        return combined.steered(through(combined.values(), "group")) if node.args.get("distinct") else combined
     # Every column of both sides decides which rows stay.
     compared = through(merge(left.values(), right.values()), "filter")
     return (left if isinstance(node, exp.Except) else combined).steered(merge(right.steering, compared))
@@ -57,9 +57,7 @@ def _by_name(node: exp.Expr, left: Relation, right: Relation, scope: Scope) -> R
     context.reserve_outputs(right)
     if listed := node.args.get("on"):
         line = line_of(listed[0])
-        pairs = [
-            (scope.member(left, name.this, line), scope.member(right, name.this, line)) for name in listed
-        ]
+        pairs = [(scope.member(left, name.this, line), scope.member(right, name.this, line)) for name in listed]
         return Relation([either(*pair) for pair in pairs], steering=merge(left.steering, right.steering))
 
     side, kind = node.text("side").upper(), node.text("kind").upper()
@@ -82,14 +80,29 @@ def _by_name(node: exp.Expr, left: Relation, right: Relation, scope: Scope) -> R
             columns[key] = column
     stars = left.stars if side == "LEFT" else merge(left.stars, right.stars)
     rest = None if left.rest is None and right.rest is None else merge(left.rest or (), right.rest or ())
-    names = [column.name for column in columns.values()]
-    # Both sides may gain a name without making a duplicate, which `group` tells the impact walk.
-    merging = tuple(replace(star, group=1) for star in _open_to_new_names(stars, names))
-    return Relation(list(columns.values()), merge(merging), rest, merge(left.steering, right.steering))
+    merged = list(columns.values())
+    return Relation(merged, _stars_by_name(stars, merged), rest, merge(left.steering, right.steering))
 
 
-def _open_to_new_names(stars: Origins, names: list[str]) -> Origins:
-    return tuple(excluding((star,), [name for name in names if star.admits(name)])[0] for star in stars)
+def _stars_by_name(stars: Origins, columns: list[Column]) -> Origins:
+    """For each table, a star for the names that it may gain, and one for each quorum of the names that it has."""
+    present: dict[tuple[str, int], list[str]] = {}
+    for column in columns:
+        for origin in column.origins:
+            if origin.binding == "star":
+                present.setdefault((origin.table, origin.quorum), []).append(column.name)
+    open_ended = [
+        excluding((replace(star, quorum=0),), [column.name for column in columns if star.admits(column.name)])[0]
+        for star in stars
+        if not star.pinned
+    ]
+    starred = {star.table for star in stars}
+    pinned = [
+        Origin(table, ANY_COLUMN, quorum=quorum, pattern=f"(?={any_of(names)})", pinned=True)
+        for (table, quorum), names in present.items()
+        if table in starred
+    ]
+    return merge(open_ended, pinned)
 
 
 def _namesake(relation: Relation, name: str) -> Column | None:
@@ -106,6 +119,5 @@ def _shared(first: Column, second: Column) -> Column:
         return replace(column, origins=unnamed(column.origins, "merged"))
     bearers = len({origin.table for origin in column.origins if origin.binding == "star"})
     return replace(
-        column,
-        origins=merge(replace(o, weight=bearers) if o.binding == "star" else o for o in column.origins),
+        column, origins=merge(replace(o, quorum=bearers) if o.binding == "star" else o for o in column.origins)
     )

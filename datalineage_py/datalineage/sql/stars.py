@@ -56,7 +56,7 @@ def _modified(relation: Relation, star: exp.Star, scope: Scope, evaluate: Evalua
         # An unqualified name stands for every column so called, whatever table it is from.
         namesakes = [other for other in owner.named(found.name.lower()) or [] if other.name == found.name]
         for column in namesakes or [found]:
-            result = outcome(scope.context.name(column, line_of(identifier)))
+            result = outcome(scope.context.name(edits.get(id(column)) or column, line_of(identifier)))
             edits[id(column)] = result
             if not namesakes and result is not None:
                 added.append(result)

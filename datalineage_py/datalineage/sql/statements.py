@@ -57,11 +57,9 @@ def _select(session: Session, node: exp.Expr, scope: Scope) -> None:
     while isinstance(first, exp.SetOperation):
         first = first.this
     items = first.expressions if isinstance(first, exp.Select) else []
-    variables = [
-        item.this for item in items if isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter)
-    ]
+    variables = [item.this for item in items if isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter)]
     relation = resolve_query(node, scope)
-    if into := first.args.get("into"):
+    if isinstance(into := first.args.get("into"), exp.Into):
         session.define(into.this, relation, bool(into.args.get("temporary")))
     elif variables:
         for variable, column in zip(variables, relation.columns, strict=False):
@@ -86,12 +84,17 @@ def _insert_many(session: Session, node: exp.Expr, scope: Scope) -> None:
     else:
         add_tables(source, [], scope)
     rows = scope.everything()
+    shared, conditions = session.context.ledger, []
     for branch in node.expressions:
+        session.context.ledger = Ledger()
+        session.context.ledger.includes[shared] = None
         is_conditional = isinstance(branch, exp.ConditionalInsert)
+        if is_conditional and branch.expression:
+            conditions.append(branch.expression)
+        # A WHEN holds for each INTO after it. ELSE and FIRST also depend on the earlier ones.
+        deciding = conditions if branch.args.get("else_") or node.text("kind") == "FIRST" else conditions[-1:]
         write = writes.insert(branch.this if is_conditional else branch, scope, rows)
-        write.steering += merge(
-            rows.steering, origins_of([branch.expression], scope, "filter") if is_conditional else ()
-        )
+        write.steering += merge(rows.steering, origins_of(deciding, scope, "filter"))
         session.write(write)
 
 
@@ -99,9 +102,7 @@ def _use(session: Session, node: exp.Expr, scope: Scope) -> None:
     kind, parts, context = node.text("kind").upper(), name_parts(node.this), session.context
     if kind not in ("", "DATABASE", "CATALOG", "SCHEMA"):
         return
-    names_database = kind == "CATALOG" or (
-        kind != "SCHEMA" and context.dialect.parser in ("snowflake", "tsql")
-    )
+    names_database = kind == "CATALOG" or (kind != "SCHEMA" and context.dialect.parser in ("snowflake", "tsql"))
     if len(parts) == 2:
         context.database, context.schema = parts
     elif names_database:
@@ -116,9 +117,7 @@ def _set(session: Session, node: exp.Expr, scope: Scope) -> None:
         if isinstance(item, exp.DeclareItem):
             names, value = item.this if isinstance(item.this, list) else [item.this], item.args.get("default")
             if isinstance(shape := item.args.get("kind"), exp.Schema):
-                session.keep(
-                    names[0].name.lower(), Relation([Column(part.name) for part in shape.expressions])
-                )
+                session.keep(names[0].name.lower(), Relation([Column(part.name) for part in shape.expressions]))
                 continue
         elif isinstance(item.this, exp.EQ):
             names, value = item.this.this.expressions or [item.this.this], item.this.expression
@@ -148,10 +147,7 @@ _HANDLERS: list[tuple[type | tuple[type, ...], Callable[[Session, exp.Expr, Scop
     ((exp.Query, exp.Values, exp.Pivot), _select),
     ((exp.Create, exp.Cache), definitions.create),
     (exp.Insert, lambda session, node, scope: session.write(writes.insert(node, scope))),
-    (
-        (exp.Update, exp.Delete),
-        lambda session, node, scope: session.write(writes.update_or_delete(node, scope)),
-    ),
+    ((exp.Update, exp.Delete), lambda session, node, scope: session.write(writes.update_or_delete(node, scope))),
     (exp.Merge, lambda session, node, scope: session.write(writes.merge_into(node, scope))),
     (exp.MultitableInserts, _insert_many),
     (exp.Alter, definitions.alter),

@@ -8,23 +8,24 @@ from sqlglot import exp
 from datalineage.sql.context import line_of, name_parts
 from datalineage.sql.expressions import origins_of, value_of
 from datalineage.sql.nested import element_of, fields_of, is_map, is_scalar
-from datalineage.sql.relations import (
-    Column,
-    Origins,
-    Relation,
-    merge,
-    side_by_side,
-    through,
-    uncertain,
-    unnamed,
-)
+from datalineage.sql.relations import Column, Origins, Relation, merge, side_by_side, through, uncertain, unnamed
 from datalineage.sql.scope import Scope
 
 GENERATORS = (exp.Explode, exp.Inline)
 _FLATTEN_COLUMNS = ["seq", "key", "path", "index", "value", "this"]
 _FILE_READERS = frozenset(
-    "read_parquet read_csv read_csv_auto read_json read_json_auto read_ndjson parquet_scan delta_scan "
-    "iceberg_scan read_files".split()
+    [
+        "read_parquet",
+        "read_csv",
+        "read_csv_auto",
+        "read_json",
+        "read_json_auto",
+        "read_ndjson",
+        "parquet_scan",
+        "delta_scan",
+        "iceberg_scan",
+        "read_files",
+    ]
 )
 # None stands for the alias of the call, or else the function's name.
 _KNOWN_COLUMNS: dict[str, list[str | None]] = {
@@ -119,9 +120,7 @@ def _called(columns: list[Column], names: list[str]) -> Relation:
 
 def _other_function(call: exp.Expr, names: list[str], alias: str, scope: Scope) -> Relation:
     context, line = scope.context, line_of(call)
-    function = (
-        call.name if isinstance(call, exp.Anonymous) else call.sql(context.dialect.parser).split("(")[0]
-    )
+    function = call.name if isinstance(call, exp.Anonymous) else call.sql(context.dialect.parser).split("(")[0]
     function = function.lower()
     if function in _FILE_READERS:
         paths = call.this if isinstance(call.this, exp.Expr) else next(iter(call.expressions), None)
@@ -133,9 +132,7 @@ def _other_function(call: exp.Expr, names: list[str], alias: str, scope: Scope) 
     if tables:
         # A function of whole tables, such as ML.PREDICT, may need any of their columns.
         inputs = side_by_side([_table_argument(table, scope) for table in tables])
-        context.report(
-            "sql_not_supported", f"What {function.upper()} does with its table is not known.", line
-        )
+        context.report("sql_not_supported", f"What {function.upper()} does with its table is not known.", line)
         context.opaque({origin.table for origin in inputs.values()}, line)
         return Relation(rest=uncertain(inputs.values()), steering=inputs.steering)
 
@@ -145,14 +142,10 @@ def _other_function(call: exp.Expr, names: list[str], alias: str, scope: Scope) 
     steering = through(origins, "join")
     if not (names or declared) and known is None:
         if not origins:
-            context.report(
-                "sql_dynamic", f"The function {function} may read tables of its own.", line, blind=True
-            )
+            context.report("sql_dynamic", f"The function {function} may read tables of its own.", line, blind=True)
         return Relation(rest=origins, steering=steering, hidden=[Column(alias, origins)] if alias else [])
     columns = [Column(name or alias or function, origins) for name in names or declared or known or []]
-    hidden = [
-        Column(name, origins) for name in {alias, function} - {c.name for c in columns} if len(columns) == 1
-    ]
+    hidden = [Column(name, origins) for name in {alias, function} - {c.name for c in columns} if len(columns) == 1]
     return Relation(columns, steering=steering, hidden=hidden)
 
 

@@ -22,9 +22,7 @@ def copy(session: Session, node: exp.Expr, scope: Scope) -> None:
         rows = session.context.query(other, scope)
     else:
         rows = (
-            Relation(rest=())
-            if other.name.lower() in _FILES
-            else session.context.read((other.name,), line_of(other))
+            Relation(rest=()) if other.name.lower() in _FILES else session.context.read((other.name,), line_of(other))
         )
     if not node.args.get("kind") or not isinstance(target.this, exp.Identifier):
         if names and not node.args.get("kind"):

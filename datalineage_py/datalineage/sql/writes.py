@@ -59,14 +59,10 @@ class Write:
                 self.assign(name.name, origins, line_of(name))
             return
         targets = [
-            column
-            for column in self.existing.columns[: self.existing.placed]
-            if column.name.lower() not in skipped
+            column for column in self.existing.columns[: self.existing.placed] if column.name.lower() not in skipped
         ]
         sure = min(len(targets), rows.placed)
-        self.columns += [
-            Column(t.name, unnamed(c.origins)) for t, c in zip(targets[:sure], rows.columns, strict=False)
-        ]
+        self.columns += [Column(t.name, unnamed(c.origins)) for t, c in zip(targets[:sure], rows.columns, strict=False)]
         self.steering += merge(*(unnamed(column.origins) for column in rows.columns[sure:]), rows.unplaced())
 
     def insert_by_name(self, rows: Relation, driven_by_target: bool) -> None:
@@ -81,9 +77,7 @@ class Write:
         if not driver.complete:
             self.steering += rows.rest or ()
             tables = [*(star.table for star in rows.stars if not star.listed), self.table.node_id]
-            self.steering += [
-                Origin(table, ANY_COLUMN, "identity", "name", self.line, False) for table in tables
-            ]
+            self.steering += [Origin(table, ANY_COLUMN, "identity", "name", self.line, False) for table in tables]
 
     def update(self, assignments: list[exp.Expr], scope: Scope) -> None:
         for assignment in assignments:
@@ -102,9 +96,7 @@ class Write:
                 reference = target.find(exp.Column) or target
                 parts = reference.parts if isinstance(reference, exp.Column) else [reference]
                 # `set t.a = 1` and `set address.city = 'x'` look alike.
-                column = next(
-                    (p for n, p in enumerate(parts[:-1], 1) if not scope.source(parts[:n])), parts[-1]
-                )
+                column = next((p for n, p in enumerate(parts[:-1], 1) if not scope.source(parts[:n])), parts[-1])
                 self.assign(column.name, value_of(value, scope).origins, line_of(target))
 
 
@@ -125,9 +117,7 @@ def insert(node: exp.Expr, scope: Scope, rows: Relation | None = None) -> Write:
     if rows is not None and node.args.get("by_name"):
         write.insert_by_name(rows, driven_by_target=False)
     elif rows is not None:
-        missing = [
-            key for key in dynamic if names and key.name.lower() not in {name.name.lower() for name in names}
-        ]
+        missing = [key for key in dynamic if names and key.name.lower() not in {name.name.lower() for name in names}]
         write.insert(rows, [*names, *missing], frozenset(key.name.lower() for key in fixed))
     for key in dynamic:
         write.assign(key.name, (), line_of(key))
@@ -207,9 +197,7 @@ def merge_into(node: exp.Expr, scope: Scope) -> Write:
             if isinstance(action.this, exp.Star):
                 write.insert_by_name(source, driven_by_target=True)
             elif isinstance(action.expression, exp.Tuple):
-                write.insert(
-                    Relation([value_of(value, clause) for value in action.expression.expressions]), names
-                )
+                write.insert(Relation([value_of(value, clause) for value in action.expression.expressions]), names)
             else:
                 write.insert(source, names)
     return write
@@ -219,6 +207,4 @@ def listed_columns(target: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
     """The table and the column list of `t (a, b)`."""
     if not isinstance(target, exp.Schema):
         return target, []
-    return target.this, [
-        item for item in target.expressions if isinstance(item, (exp.Identifier, exp.ColumnDef))
-    ]
+    return target.this, [item for item in target.expressions if isinstance(item, (exp.Identifier, exp.ColumnDef))]

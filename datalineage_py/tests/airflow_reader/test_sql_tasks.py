@@ -115,9 +115,7 @@ def test_lines_in_a_template_on_the_search_path(discover) -> None:
             c
         from {% include 'table.sql' %}
     """
-    dag = (
-        "template_searchpath='/opt/airflow/include/sql', params={'columns': ['a', 'b'], 'wide': Param(False)}"
-    )
+    dag = "template_searchpath='/opt/airflow/include/sql', params={'columns': ['a', 'b'], 'wide': Param(False)}"
     files = {"include/sql/q.sql": template, "include/sql/table.sql": "s.t"}
     facts = discover(task("SnowflakeOperator", "sql='q.sql'", dag), files)
     file = "include/sql/q.sql"

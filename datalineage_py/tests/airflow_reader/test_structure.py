@@ -197,7 +197,5 @@ def test_airflowignore_in_either_syntax(discover) -> None:
 
 
 def test_one_file(discover) -> None:
-    facts = discover(
-        "\nDAG('d')", {"dags/other.py": "from airflow import DAG; DAG('e')"}, path="dags/main.py"
-    )
+    facts = discover("\nDAG('d')", {"dags/other.py": "from airflow import DAG; DAG('e')"}, path="dags/main.py")
     assert names(facts) == ["d"]

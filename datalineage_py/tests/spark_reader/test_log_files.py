@@ -47,9 +47,7 @@ def test_rolled_files_are_read_in_numeric_order(read_logs, tmp_path, log, flows)
 
 def test_runs_of_one_application_are_one_job(read_logs, tmp_path, log, flows):
     (tmp_path / "app-1").write_bytes(log)
-    (tmp_path / "app-2").write_bytes(
-        log.replace(b'"App Name":"churn_features"', b'"App Name":"Churn Features"')
-    )
+    (tmp_path / "app-2").write_bytes(log.replace(b'"App Name":"churn_features"', b'"App Name":"Churn Features"'))
     (tmp_path / "app-3").write_bytes(log.replace(b'"App Name":"churn_features"', b'"App Name":"other"'))
     (tmp_path / "notes.txt").write_text("not a log")
     facts = read_logs(tmp_path)
@@ -113,9 +111,7 @@ def test_a_cut_plan_falls_back_to_tables(read_logs, tmp_path, log, flows):
     events = [json.loads(line) for line in log.splitlines()]
     for event in events:
         if "WriteFiles" in event.get("physicalPlanDescription", ""):
-            event["physicalPlanDescription"] = (
-                event["physicalPlanDescription"][:900] + "... 2000 more characters"
-            )
+            event["physicalPlanDescription"] = event["physicalPlanDescription"][:900] + "... 2000 more characters"
     (tmp_path / "app-1").write_text("".join(json.dumps(event) + "\n" for event in events))
     facts = read_logs(tmp_path)
     assert [(flow.parent_id, flow.child_id, [use.kind for use in flow.uses]) for flow in facts.flows] == [

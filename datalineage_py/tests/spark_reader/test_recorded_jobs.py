@@ -70,17 +70,13 @@ def test_a_wide_write_is_whole_although_its_command_is_cut(facts):
     ],
 )
 def test_written_columns(facts, target, names, complete):
-    found = [
-        (columns.names, columns.complete) for columns in facts.columns if short(columns.node_id) == target
-    ]
+    found = [(columns.names, columns.complete) for columns in facts.columns if short(columns.node_id) == target]
     assert found == [(names, complete)]
 
 
 def test_what_cannot_be_seen_is_a_finding(facts):
     any_column = "The job may use any column of spark_catalog.shop.users: "
-    assert [
-        (finding.code, finding.cause.removeprefix(any_column), finding.blind) for finding in facts.findings
-    ] == [
+    assert [(finding.code, finding.cause.removeprefix(any_column), finding.blind) for finding in facts.findings] == [
         (
             "spark_operator_unknown",
             "columns cannot be followed through its HiveScriptTransformation operator.",
@@ -137,7 +133,5 @@ def test_the_shop_job(read_logs, shop_logs):
             Flow(users, features, job, [*user_uses, PRUNED], note=PRUNED_NOTE),
             Flow(orders, features, job, [*order_uses, PRUNED], note=PRUNED_NOTE),
         ],
-        columns=[
-            Columns(features, [*kept, "tenure_days", "days_since_last_order", "order_count", "total_spent"])
-        ],
+        columns=[Columns(features, [*kept, "tenure_days", "days_since_last_order", "order_count", "total_spent"])],
     )

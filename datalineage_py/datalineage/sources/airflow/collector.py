@@ -83,9 +83,7 @@ class Collector:
         # A call on the result of another has been judged already, unless it is named like a factory.
         own_name = callee.name.rpartition("()")[2]
         is_first_call = own_name == callee.name
-        return bool(
-            (self._open_blocks and is_first_call) or _FACTORY_NAME.search(own_name) or _hands_over_dag(call)
-        )
+        return bool((self._open_blocks and is_first_call) or _FACTORY_NAME.search(own_name) or _hands_over_dag(call))
 
     def _call_airflow(self, callee: External, call: Call) -> Value:
         if task_decorator := _TASK_DECORATOR.fullmatch(callee.name):

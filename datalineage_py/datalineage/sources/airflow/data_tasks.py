@@ -35,9 +35,7 @@ def data_facts(fields: Fields, operator: DataOperator) -> Facts:
             fields.report("airflow_sql_unknown", f"No SQL was found in `{operator.query}`.")
         for listing in fields.statements(operator.query):
             query = _statement_facts(fields, listing, dialect)
-            query.flows = [
-                each for flow in query.flows for each in _into(flow, targets, operator.by_position)
-            ]
+            query.flows = [each for flow in query.flows for each in _into(flow, targets, operator.by_position)]
             facts.extend(query)
     else:
         for source in _datasets(fields, operator.source, "reads"):

@@ -21,9 +21,7 @@ def dag_files(top: Path, repository: Repository) -> list[Path]:
 
     def ignored(path: Path, ending: str = "") -> bool:
         return any(
-            rules[folder](path.relative_to(folder).as_posix() + ending)
-            for folder in path.parents
-            if folder in rules
+            rules[folder](path.relative_to(folder).as_posix() + ending) for folder in path.parents if folder in rules
         )
 
     files = []

@@ -68,9 +68,7 @@ DATA_OPERATORS = {
     "DatabricksSqlSensor": DataOperator("databricks"),
     "DatabricksSQLStatementsOperator": DataOperator("databricks", query="statement"),
     "GCSToBigQueryOperator": _loads("gs://{bucket}/{source_objects}", "{destination_project_dataset_table}"),
-    "GenericTransfer": DataOperator(
-        target="{destination_table}", by_position=True, other_sql=("preoperator",)
-    ),
+    "GenericTransfer": DataOperator(target="{destination_table}", by_position=True, other_sql=("preoperator",)),
     "HiveOperator": DataOperator("hive", query="hql"),
     "HiveToMySqlOperator": _to_mysql("hive"),
     "JdbcOperator": DataOperator(),

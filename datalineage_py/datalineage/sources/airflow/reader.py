@@ -98,9 +98,7 @@ class _Reader:
             node = task_node(task, task.dag, parents[task.dag], self._request)
             self._facts.nodes.append(node)
             self._facts.edges += [
-                Edge(
-                    task_node_id(earlier, task.dag), node.node_id, "triggers", "parsed", node.file, node.line
-                )
+                Edge(task_node_id(earlier, task.dag), node.node_id, "triggers", "parsed", node.file, node.line)
                 for earlier in task.upstream
                 if earlier.dag is task.dag and task_node_id(earlier, task.dag) != node.node_id
             ]

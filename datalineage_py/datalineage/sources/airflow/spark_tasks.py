@@ -28,9 +28,7 @@ def spark_facts(fields: Fields) -> Facts:
     file = fields.request.relative(script) if script else None
     job = Node(candidates[0], names[0], "spark", "job", file=file, candidates=candidates)
     site = fields.task.origin
-    launch = Edge(
-        fields.node_id, job.node_id, "runs", "parsed", fields.request.relative(site.file), site.line
-    )
+    launch = Edge(fields.node_id, job.node_id, "runs", "parsed", fields.request.relative(site.file), site.line)
     return Facts(nodes=[job], edges=[launch])
 
 

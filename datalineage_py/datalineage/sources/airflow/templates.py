@@ -175,7 +175,5 @@ class _Includes(BaseLoader):
         self._sandbox = sandbox
         self._read = read
 
-    def load(
-        self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
-    ) -> Template:
+    def load(self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None) -> Template:
         return environment.from_string(self._sandbox.parse_watched(self._read(name)), globals)

@@ -35,15 +35,7 @@ COLUMN_SETTINGS = (
 HOOKS = ("pre-hook", "post-hook")
 # What the package compares, beside the file's checksum, to see that published lineage is out of date.
 WATCHED_SETTINGS = (*COLUMN_SETTINGS, *HOOKS, "where", "on_schema_change", "contract")
-WATCHED_FIELDS = (
-    "entities",
-    "dimensions",
-    "measures",
-    "type_params",
-    "filter",
-    "query_params",
-    "loaded_at_field",
-)
+WATCHED_FIELDS = ("entities", "dimensions", "measures", "type_params", "filter", "query_params", "loaded_at_field")
 _ENVIRONMENT_VARIABLE = re.compile(r"""env_var\(\s*['"](\w+)""")
 
 
@@ -61,9 +53,7 @@ class Macros:
     def __init__(self, manifest: Manifest, variables: str) -> None:
         built_in = {"dbt", f"dbt_{manifest.metadata.adapter_type}", "dbt_postgres", "dbt_spark"}
         # What dbt's own macros call is dbt's business, and differs between commands.
-        self._macros = {
-            key: macro for key, macro in manifest.macros.items() if macro.package_name not in built_in
-        }
+        self._macros = {key: macro for key, macro in manifest.macros.items() if macro.package_name not in built_in}
         self._variables = variables
         self._closures: dict[tuple[str, ...], _Closure] = {}
         self.checksums: dict[str, str] = {}
@@ -73,12 +63,8 @@ class Macros:
         if direct not in self._closures:
             found = [key for key in dict.fromkeys(direct) if key in self._macros]
             for key in found:
-                found += [
-                    c for c in self._macros[key].depends_on.macros if c in self._macros and c not in found
-                ]
-                self.checksums[key] = md5(
-                    self._macros[key].macro_sql.encode(), usedforsecurity=False
-                ).hexdigest()
+                found += [c for c in self._macros[key].depends_on.macros if c in self._macros and c not in found]
+                self.checksums[key] = md5(self._macros[key].macro_sql.encode(), usedforsecurity=False).hexdigest()
             text = "\n".join(self._macros[key].macro_sql for key in sorted(found))
             self._closures[direct] = _Closure(sorted(found), text, digest(text, self._variables_in(text)))
         return self._closures[direct]

@@ -24,9 +24,7 @@ _QUALIFIED_OR_EPHEMERAL = re.compile(rf"""\.[^\d\s]|{_EPHEMERAL}|/""")
 _RELATION_CALL = re.compile(r"\{\{-?\s*(this|(?:ref|source)\s*\([^()]*\))\s*-?\}\}")
 
 
-def catalog_for(
-    resource: Resource, parents: list[Resource], index: TableIndex, columns_of: ColumnsOf
-) -> Catalog:
+def catalog_for(resource: Resource, parents: list[Resource], index: TableIndex, columns_of: ColumnsOf) -> Catalog:
     """What it declares comes first, as a source and a seed may have one relation."""
     near = TableIndex()
     for table in (*parents, resource):
@@ -55,15 +53,11 @@ def compiled_facts(resource: Resource, dialect: Dialect, catalog: Catalog, offse
     """`offset` is the number of lines in the file before the resource's code."""
     node_id, sql = resource.unique_id, _without_ephemerals(resource)
     if resource.test_metadata and not _QUALIFIED_OR_EPHEMERAL.search(sql):
-        return (
-            Facts()
-        )  # many tests of a table's schema are answered at compile time, and leave only constants
+        return Facts()  # many tests of a table's schema are answered at compile time, and leave only constants
     from datalineage.sql.script import resolve
 
     resolved = resolve(sql, dialect, catalog)
-    columns = next(
-        (out.columns for out in reversed(resolved.outputs) if out.table is None and out.columns), None
-    )
+    columns = next((out.columns for out in reversed(resolved.outputs) if out.table is None and out.columns), None)
     is_generic_test = resource.test_metadata is not None
     locate: Callable[[int | None, str], int | None] = (
         (lambda line, word: None) if is_generic_test else LineMap(sql, resource.raw_code or "", offset)
@@ -99,9 +93,7 @@ def _as_test(uses: list[Use]) -> list[Use]:
     return list(kept.values())
 
 
-def hook_facts(
-    resource: Resource, parents: list[Resource], own: Columns, dialect: Dialect, catalog: Catalog
-) -> Facts:
+def hook_facts(resource: Resource, parents: list[Resource], own: Columns, dialect: Dialect, catalog: Catalog) -> Facts:
     """The manifest holds hooks unrendered. Plain ones are resolved; of the others, any word could be a column."""
     facts, node_id, file = Facts(), resource.unique_id, resource.original_file_path
 
@@ -116,8 +108,7 @@ def hook_facts(
                 if uses := [Use(name, None, "mention", certain=False) for name in columns_named(sql, own)]:
                     facts.flows.append(Flow(node_id, node_id, node_id, uses, file, f"in its {hook}"))
                 called = [
-                    referenced(call, parents)
-                    for call in re.findall(r"\b(?:ref|source)\s*\([^()]*\)", entry["sql"])
+                    referenced(call, parents) for call in re.findall(r"\b(?:ref|source)\s*\([^()]*\)", entry["sql"])
                 ]
                 facts.flows += [
                     opaque_flow(table.unique_id, node_id, f"in its {hook}", file) for table in called if table
@@ -128,8 +119,6 @@ def hook_facts(
             found = facts_of(resolve(sql, dialect, catalog), node_id, file, lambda line, word: None)
             for flow in found.flows:
                 flow.note = f"in its {hook}"
-                flow.uses = [
-                    use for use in flow.uses if flow.child_id != node_id or use.child_column != ANY_COLUMN
-                ]
+                flow.uses = [use for use in flow.uses if flow.child_id != node_id or use.child_column != ANY_COLUMN]
             facts.extend(found)
     return facts

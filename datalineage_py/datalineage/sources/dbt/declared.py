@@ -62,29 +62,17 @@ def exposure_facts(exposure: Resource, parents: list[Resource], columns_of: Colu
         for parent in matches:
             known = columns_of(parent.unique_id)
             spellings = {name.lower(): name for name in known.names}
-            uses = [
-                Use(spellings.get(name.lower(), name), None, "identity")
-                for name in names
-                if name != ANY_COLUMN
-            ]
+            uses = [Use(spellings.get(name.lower(), name), None, "identity") for name in names if name != ANY_COLUMN]
             if uses or not names:
-                facts.flows.append(
-                    Flow(parent.unique_id, node_id, node_id, uses, file, "declared in meta.columns")
-                )
-            if missing := [
-                use.column for use in uses if known.complete and use.column.lower() not in spellings
-            ]:
+                facts.flows.append(Flow(parent.unique_id, node_id, node_id, uses, file, "declared in meta.columns"))
+            if missing := [use.column for use in uses if known.complete and use.column.lower() not in spellings]:
                 cause = f"meta.columns lists {', '.join(missing)}, which {parent.name} does not have."
                 facts.findings.append(Finding(node_id, "column_not_found", cause, "Mend the name.", file))
             if missing or ANY_COLUMN in names:
-                facts.flows.append(
-                    opaque_flow(parent.unique_id, node_id, "its meta.columns does not say which", file)
-                )
+                facts.flows.append(opaque_flow(parent.unique_id, node_id, "its meta.columns does not say which", file))
     covered = {flow.parent_id for flow in facts.flows}
     note = "the exposure lists no meta.columns for it"
-    facts.flows += [
-        opaque_flow(p.unique_id, node_id, note, file) for p in parents if p.unique_id not in covered
-    ]
+    facts.flows += [opaque_flow(p.unique_id, node_id, note, file) for p in parents if p.unique_id not in covered]
     return facts
 
 
@@ -108,9 +96,7 @@ def built_in_test_flows(test: Resource, parents: list[Resource], columns_of: Col
         if parent is None or not _PLAIN_NAME.fullmatch(str(column)) or test.settings.get("where"):
             return None
         name = str(column).strip('"`')
-        spelled = next(
-            (known for known in columns_of(parent.unique_id).names if known.lower() == name.lower()), name
-        )
+        spelled = next((known for known in columns_of(parent.unique_id).names if known.lower() == name.lower()), name)
         flows.append(
             Flow(
                 parent.unique_id,
@@ -123,9 +109,7 @@ def built_in_test_flows(test: Resource, parents: list[Resource], columns_of: Col
     return flows
 
 
-def unit_test_flows(
-    test: Resource, model: Resource, inputs: list[Resource], columns_of: ColumnsOf
-) -> list[Flow]:
+def unit_test_flows(test: Resource, model: Resource, inputs: list[Resource], columns_of: ColumnsOf) -> list[Flow]:
     """dbt refuses a fixture with a column that its table lacks."""
     fixtures = [(model, test.expect or {})]
     for given in test.given or []:
@@ -143,9 +127,7 @@ def unit_test_flows(
             names = columns_named(rows, columns_of(table.unique_id))
         uses = [Use(name, None, "mention") for name in names]
         flows.append(
-            Flow(
-                table.unique_id, test.unique_id, test.unique_id, uses, test.original_file_path, "in a fixture"
-            )
+            Flow(table.unique_id, test.unique_id, test.unique_id, uses, test.original_file_path, "in a fixture")
         )
     return flows
 
@@ -160,16 +142,10 @@ def semantic_model_facts(semantic: Resource, parents: list[Resource], columns_of
             Use(
                 column,
                 element["name"],
-                "aggregation"
-                if element.get("agg")
-                else "transformation"
-                if element.get("expr")
-                else "identity",
+                "aggregation" if element.get("agg") else "transformation" if element.get("expr") else "identity",
             )
             for element in elements
-            for column in columns_named(
-                str(element.get("expr") or element["name"]), columns_of(parent.unique_id)
-            )
+            for column in columns_named(str(element.get("expr") or element["name"]), columns_of(parent.unique_id))
         ]
         facts.flows.append(Flow(parent.unique_id, node_id, node_id, uses, semantic.original_file_path))
     return facts
@@ -180,9 +156,7 @@ def metric_flows(metric: Resource, resources: dict[str, Resource], columns_of: C
     node_id, file = metric.unique_id, metric.original_file_path
     definition = [metric.type_params, metric.filter, metric.query_params]
     texts = list(strings_in(definition))
-    references = {
-        part for text in texts for path in _SEMANTIC_REFERENCE.findall(text) for part in path.split("__")
-    }
+    references = {part for text in texts for path in _SEMANTIC_REFERENCE.findall(text) for part in path.split("__")}
     expression = (metric.type_params or {}).get("expr") if metric.type == "simple" else None
     own_sql = [expression, *(re.sub(r"\{\{.*?\}\}|'[^']*'", " ", sql) for sql in _filters(definition))]
     flows = []
@@ -190,34 +164,19 @@ def metric_flows(metric: Resource, resources: dict[str, Resource], columns_of: C
     for parent in above:
         if parent.resource_type != "semantic_model":
             flows.append(
-                Flow(
-                    parent.unique_id,
-                    node_id,
-                    node_id,
-                    [Use(ANY_COLUMN, None, "aggregation", "position")],
-                    file,
-                )
+                Flow(parent.unique_id, node_id, node_id, [Use(ANY_COLUMN, None, "aggregation", "position")], file)
             )
-            above += [
-                resources[p] for p in parent.depends_on.nodes if p in resources and resources[p] not in above
-            ]
+            above += [resources[p] for p in parent.depends_on.nodes if p in resources and resources[p] not in above]
     for semantic in (parent for parent in above if parent.resource_type == "semantic_model"):
         measures = [measure for measure in semantic.measures or [] if measure["name"] in texts]
-        times = [
-            m.get("agg_time_dimension") or (semantic.defaults or {}).get("agg_time_dimension")
-            for m in measures
-        ]
+        times = [m.get("agg_time_dimension") or (semantic.defaults or {}).get("agg_time_dimension") for m in measures]
         elements = [*(semantic.dimensions or []), *(semantic.entities or [])]
         uses = [Use(measure["name"], None, "aggregation", "position") for measure in measures]
-        uses += [
-            Use(e["name"], None, "filter", "position") for e in elements if e["name"] in (*references, *times)
-        ]
+        uses += [Use(e["name"], None, "filter", "position") for e in elements if e["name"] in (*references, *times)]
         flows.append(Flow(semantic.unique_id, node_id, node_id, uses, file))
         for model_id in semantic.depends_on.nodes:
             if named := columns_named(own_sql, columns_of(model_id)):
-                flows.append(
-                    Flow(model_id, node_id, node_id, [Use(name, None, "filter") for name in named], file)
-                )
+                flows.append(Flow(model_id, node_id, node_id, [Use(name, None, "filter") for name in named], file))
     # A filter may also reach another semantic model's dimension through an entity.
     for other in resources.values() if references else ():
         if other.resource_type == "semantic_model" and other not in above:
@@ -233,7 +192,5 @@ def metric_flows(metric: Resource, resources: dict[str, Resource], columns_of: C
 
 def _filters(value: Any) -> list[str]:
     if isinstance(value, dict):
-        return (
-            [value["where_sql_template"]] if "where_sql_template" in value else _filters(list(value.values()))
-        )
+        return [value["where_sql_template"]] if "where_sql_template" in value else _filters(list(value.values()))
     return [sql for item in value for sql in _filters(item)] if isinstance(value, list) else []

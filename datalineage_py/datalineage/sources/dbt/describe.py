@@ -28,17 +28,13 @@ def describe(resource: Resource, groups: dict[str, Resource], findings: list[Fin
     is_exposure = resource.resource_type == "exposure"
     for key in meta:
         if meant := _meant_key(key, is_exposure):
-            findings.append(
-                mistyped(resource, f"meta.{key} is not a convention.", f"Write it as meta.{meant}.")
-            )
+            findings.append(mistyped(resource, f"meta.{key} is not a convention.", f"Write it as meta.{meant}."))
 
     def choice(key: str, allowed: tuple[str, ...]) -> str | None:
         value = str(meta[key]).strip().lower() if meta.get(key) is not None else None
         if value is None or value in allowed:
             return value
-        findings.append(
-            mistyped(resource, f"meta.{key} is '{meta[key]}'.", f"Use one of: {', '.join(allowed)}.")
-        )
+        findings.append(mistyped(resource, f"meta.{key} is '{meta[key]}'.", f"Use one of: {', '.join(allowed)}."))
         return None
 
     group = groups.get(resource.group or settings.get("group") or "")
@@ -51,9 +47,7 @@ def describe(resource: Resource, groups: dict[str, Resource], findings: list[Fin
         resource.package_name,
         resource.description or None,
         resource.original_file_path or None,
-        kind=(_text(meta.get("kind")) if is_exposure else None)
-        or resource.type
-        or settings.get("materialized"),
+        kind=(_text(meta.get("kind")) if is_exposure else None) or resource.type or settings.get("materialized"),
         language=resource.language,
         version=None if resource.version is None else str(resource.version),
         loader=resource.loader or None,
@@ -88,9 +82,7 @@ def _aliases(resource: Resource) -> list[str]:
 
 
 def _listed(value: Any) -> list[Any]:
-    return [
-        item for item in (value if isinstance(value, list) else [value]) if item is not None and item != ""
-    ]
+    return [item for item in (value if isinstance(value, list) else [value]) if item is not None and item != ""]
 
 
 def _text(value: Any) -> str | None:
@@ -98,19 +90,13 @@ def _text(value: Any) -> str | None:
 
 
 def _set_owners(node: Node, meta: dict[str, Any], resource: Resource, group: Resource | None) -> None:
-    choices = (
-        ("meta", meta.get("owner")),
-        ("exposure", resource.owner),
-        ("group", group.owner if group else None),
-    )
+    choices = (("meta", meta.get("owner")), ("exposure", resource.owner), ("group", group.owner if group else None))
     emails = _listed(meta.get("owner_email"))
     node.owner_source, entries = next(((s, _listed(v)) for s, v in choices if v), ("meta", emails))
     node.slack = _text(meta.get("slack"))
     for position, entry in enumerate(entries):
         details = entry if isinstance(entry, dict) else {"name": entry}
-        email = _text(emails[position] if len(emails) == len(entries) else emails) or _text(
-            details.get("email")
-        )
+        email = _text(emails[position] if len(emails) == len(entries) else emails) or _text(details.get("email"))
         if name := _text(details.get("name")) or email:
             node.owners.append(Owner(name, email or (name if "@" in name[1:] else None)))
             node.slack = node.slack or _text(details.get("slack"))
@@ -127,9 +113,7 @@ def _implied_lifecycle(node: Node, resource: Resource) -> str:
 
 
 def _implied_criticality(node: Node, resource: Resource) -> str:
-    if node.is_external or (
-        resource.maturity == "high" and resource.type in ("dashboard", "application", "ml")
-    ):
+    if node.is_external or (resource.maturity == "high" and resource.type in ("dashboard", "application", "ml")):
         return "critical"
     if resource.resource_type == "exposure" or node.is_public:
         return "high"

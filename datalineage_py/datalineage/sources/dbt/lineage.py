@@ -55,7 +55,9 @@ class ProjectLineage:
         self._digests: dict[str, str] = {}
         self._started: set[str] = set()
 
-        first, *others = shares_of({unique_id: self._work_on(unique_id, earlier.memo) for unique_id in self._in_order()})
+        first, *others = shares_of(
+            {unique_id: self._work_on(unique_id, earlier.memo) for unique_id in self._in_order()}
+        )
         if others:
             import_module("datalineage.sql.script")  # once, and not in each process
         with Helpers([partial(self._resolve_ahead, share) for share in others], Results) as helpers:
@@ -160,18 +162,14 @@ class ProjectLineage:
             memo = msgspec.json.decode(stored, type=Memo) if stored else None
             if memo and memo.code == code and sql in (None, memo.sql) and self._inputs_hold(memo, resource):
                 self._results[node_id] = (stored, facts)
-                facts.columns = [
-                    tables.documented(resource, c) if c.node_id == node_id else c for c in facts.columns
-                ]
+                facts.columns = [tables.documented(resource, c) if c.node_id == node_id else c for c in facts.columns]
                 return facts
 
         if resource.language == "python" or sql is None:
             if resource.language != "python":
                 self.uncompiled.append(node_id)
             cause = self._causes.get(node_id, "the manifest holds no compiled SQL for it")
-            return unreadable_facts(
-                resource, tables, self.columns_of, self._earlier.get(node_id, Facts()), cause
-            )
+            return unreadable_facts(resource, tables, self.columns_of, self._earlier.get(node_id, Facts()), cause)
         facts = resolved_facts(resource, tables, self.columns_of, offset)
         # The collector is paused, and a syntax tree is full of cycles. Sweeping only what is new costs little.
         gc.collect(0)

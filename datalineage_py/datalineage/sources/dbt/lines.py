@@ -17,12 +17,8 @@ class LineMap:
         self._source = [line.strip() for line in source.split("\n")]
         self._offset = offset + 1
         once, counts = Counter(self._compiled), Counter(self._source)
-        places = {
-            text: n for n, text in enumerate(self._source) if counts[text] == 1 and once[text] == 1 and text
-        }
-        self._anchors = _rising(
-            [(n, places[text]) for n, text in enumerate(self._compiled) if text in places]
-        )
+        places = {text: n for n, text in enumerate(self._source) if counts[text] == 1 and once[text] == 1 and text}
+        self._anchors = _rising([(n, places[text]) for n, text in enumerate(self._compiled) if text in places])
         self._exact = dict(self._anchors)
 
     def __call__(self, line: int | None, word: str) -> int | None:

@@ -112,11 +112,7 @@ class Resource(Struct, gc=False):
             return None
         # Spark and ClickHouse have no databases, whatever dbt fills in.
         has_database = self.database != self.schema or (self.relation_name or "..").count(".") != 1
-        parts = (
-            self.database if has_database else None,
-            self.schema,
-            self.identifier or self.alias or self.name,
-        )
+        parts = (self.database if has_database else None, self.schema, self.identifier or self.alias or self.name)
         return re.sub(r'["`]', "", ".".join(part for part in parts if part))
 
 
@@ -148,14 +144,7 @@ class Manifest(Struct):
 
     def resources(self) -> dict[str, Resource]:
         """All that belongs in the lineage: not our own package, a disabled test, or a hook that reads nothing."""
-        kinds = (
-            self.sources,
-            self.nodes,
-            self.functions,
-            self.semantic_models,
-            self.metrics,
-            self.saved_queries,
-        )
+        kinds = (self.sources, self.nodes, self.functions, self.semantic_models, self.metrics, self.saved_queries)
         return {
             unique_id: resource
             for kind in (*kinds, self.exposures, self.unit_tests)
@@ -220,9 +209,7 @@ def _check_version(metadata: Metadata, file: Path) -> None:
     if version is None:
         raise LineageError(f"{file} is not a dbt manifest: its schema is {metadata.dbt_schema_version}.")
     if int(version[1]) not in MANIFEST_VERSIONS:
-        remedy = (
-            "Upgrade datalineage." if int(version[1]) > MANIFEST_VERSIONS[-1] else "Use dbt 1.6 or later."
-        )
+        remedy = "Upgrade datalineage." if int(version[1]) > MANIFEST_VERSIONS[-1] else "Use dbt 1.6 or later."
         raise LineageError(
             f"{file} is a manifest of version {version[1]}, and this release reads versions "
             f"{MANIFEST_VERSIONS[0]} to {MANIFEST_VERSIONS[-1]}. {remedy}"

@@ -32,9 +32,7 @@ def resolved_facts(resource: Resource, tables: ProjectTables, columns_of: Column
         facts.extend(hook_facts(resource, parents, own[0], tables.dialect, catalog))
     read = {flow.parent_id for flow in facts.flows}
     beyond_sql += unseen.jinja_flows(resource, macro_text, inputs + own, facts.flows)
-    beyond_sql += [
-        unseen.unread_flow(resource, macro_text, table) for table in inputs if table.node_id not in read
-    ]
+    beyond_sql += [unseen.unread_flow(resource, macro_text, table) for table in inputs if table.node_id not in read]
     for use in (use for flow in beyond_sql for use in flow.uses):
         use.line = use.line and use.line + offset
 
@@ -45,9 +43,7 @@ def resolved_facts(resource: Resource, tables: ProjectTables, columns_of: Column
         if edge.parent_id not in (*resource.depends_on.nodes, edge.child_id) and not is_ours(edge.parent_id)
     ]
     hard_coded = [_hard_coded(edge) for edge in edges if edge.kind == "reads" and not is_file(edge.parent_id)]
-    return Facts(
-        [], edges, [flow for flow in flows if not is_ours(flow.parent_id)], own, facts.findings + hard_coded
-    )
+    return Facts([], edges, [flow for flow in flows if not is_ours(flow.parent_id)], own, facts.findings + hard_coded)
 
 
 def unreadable_facts(
@@ -55,10 +51,7 @@ def unreadable_facts(
 ) -> Facts:
     """Every table that it reads, or read when last resolved, is opaque. What was known then is kept as uncertain."""
     node_id, file = resource.unique_id, resource.original_file_path
-    code, remedy = (
-        "not_compiled",
-        "Run `dbt compile`, or let `discover` do it, where dbt can reach the warehouse.",
-    )
+    code, remedy = ("not_compiled", "Run `dbt compile`, or let `discover` do it, where dbt can reach the warehouse.")
     if resource.language == "python":
         code, cause, remedy = (
             "python_model",
@@ -69,14 +62,9 @@ def unreadable_facts(
     facts.edges = [
         edge
         for edge in earlier.edges
-        if all(
-            end in tables.resources or end.startswith(TABLE_REF) for end in (edge.parent_id, edge.child_id)
-        )
+        if all(end in tables.resources or end.startswith(TABLE_REF) for end in (edge.parent_id, edge.child_id))
     ]
-    read = [
-        *(p.unique_id for p in tables.parents(resource)),
-        *(e.parent_id for e in facts.edges if e.kind == "reads"),
-    ]
+    read = [*(p.unique_id for p in tables.parents(resource)), *(e.parent_id for e in facts.edges if e.kind == "reads")]
     facts.flows = [opaque_flow(table, node_id, cause, file) for table in dict.fromkeys(read)]
     for flow in earlier.flows:
         uses = [replace(use, certain=False) for use in flow.uses if use.binding != "opaque"]
@@ -95,9 +83,7 @@ def _own_columns(resource: Resource, tables: ProjectTables, found: Columns | Non
     base = found if found and found.complete else tables.listed(resource)
     known = {name.lower() for name in base.names}
     more = [*(found.names if found else []), *_snapshot_columns(resource)]
-    return tables.documented(
-        resource, replace(base, names=base.names + [n for n in more if n.lower() not in known])
-    )
+    return tables.documented(resource, replace(base, names=base.names + [n for n in more if n.lower() not in known]))
 
 
 def _snapshot_columns(resource: Resource) -> list[str]:
@@ -115,9 +101,7 @@ def _tested_column(test: Resource, columns_of: ColumnsOf, seen: list[Flow]) -> l
         return []
     named = {use.column for flow in seen if flow.parent_id == subject for use in flow.uses if use.certain}
     uses = [
-        Use(name, None, "mention")
-        for name in columns_named(test.column_name, columns_of(subject))
-        if name not in named
+        Use(name, None, "mention") for name in columns_named(test.column_name, columns_of(subject)) if name not in named
     ]
     return [Flow(subject, test.unique_id, test.unique_id, uses, test.original_file_path)] if uses else []
 

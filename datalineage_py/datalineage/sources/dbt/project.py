@@ -37,9 +37,7 @@ class Project:
     @cached_property
     def packages(self) -> dict[str, Project]:
         """The project itself and its installed packages, by name."""
-        installed = (self.root / self._folder("packages-install-path", "dbt_packages")).glob(
-            f"*/{PROJECT_FILE}"
-        )
+        installed = (self.root / self._folder("packages-install-path", "dbt_packages")).glob(f"*/{PROJECT_FILE}")
         projects = [*(Project(file.parent) for file in sorted(installed)), self]
         return {str(project.settings.get("name")): project for project in projects}
 
@@ -52,9 +50,7 @@ class Project:
         code: dict[tuple[str, str], list[str]] = {}
         for node in manifest.nodes.values():
             if node.original_file_path and node.raw_code and not node.test_metadata:
-                code.setdefault((node.package_name, _posix(node.original_file_path)), []).append(
-                    node.raw_code
-                )
+                code.setdefault((node.package_name, _posix(node.original_file_path)), []).append(node.raw_code)
         changed, present = set(), set()
         for name, package in self.packages.items():
             for path, modified_at in package._files():

@@ -32,11 +32,7 @@ def read(request: Request) -> tuple[str, Facts]:
     file = path if path.is_file() else (project.target_folder if project else path) / "manifest.json"
     if project and not file.is_file() and (path / "manifest.json").is_file():
         file = path / "manifest.json"
-    dbt = (
-        Dbt(project, request.dbt, request.work_dir)
-        if project and request.dbt.compile and find_dbt()
-        else None
-    )
+    dbt = Dbt(project, request.dbt, request.work_dir) if project and request.dbt.compile and find_dbt() else None
     notes: list[Finding] = []
     manifest = _current_manifest(file, project, dbt, request, notes)
 
@@ -122,11 +118,7 @@ def _current_manifest(
 def _touched(manifest: Manifest, changed: set[tuple[str, str]]) -> set[str]:
     """The nodes whose own file, or one of whose macros' files, has changed."""
     macros = Macros(manifest, "")
-    stale = {
-        key
-        for key, macro in manifest.macros.items()
-        if (macro.package_name, macro.original_file_path) in changed
-    }
+    stale = {key for key, macro in manifest.macros.items() if (macro.package_name, macro.original_file_path) in changed}
     return {
         unique_id
         for unique_id, node in manifest.nodes.items()
@@ -138,9 +130,7 @@ def _touched(manifest: Manifest, changed: set[tuple[str, str]]) -> set[str]:
 def _with_sql_of(old: Manifest, new: Manifest, changed: set[tuple[str, str]]) -> Manifest:
     """Parsing gives no compiled SQL, but the old manifest's still holds where nothing that made it has changed."""
     same_relations = all(
-        node.relation_name == old.nodes[key].relation_name
-        for key, node in new.nodes.items()
-        if key in old.nodes
+        node.relation_name == old.nodes[key].relation_name for key, node in new.nodes.items() if key in old.nodes
     )
     if same_relations and not any(path == PROJECT_FILE for _, path in changed):
         touched, macros = _touched(old, changed), Macros(old, "")

@@ -17,9 +17,7 @@ from datalineage.sources.request import DbtOptions
 
 _ERROR_LINES = 15
 _CLOCK = re.compile(r"^\d\d:\d\d:\d\d +", re.MULTILINE)
-_NOT_SET_UP = re.compile(
-    r"Could not find (?:profile|adapter)|profiles\.yml|--profiles-dir|Env var required|dbt deps"
-)
+_NOT_SET_UP = re.compile(r"Could not find (?:profile|adapter)|profiles\.yml|--profiles-dir|Env var required|dbt deps")
 
 
 class DbtFailed(LineageError):
@@ -55,9 +53,7 @@ class Dbt:
         """Runs from the project's folder, which relative paths in a profile start from, even for another `project_dir`."""
         executable = find_dbt()
         if executable is None:
-            raise LineageError(
-                "There is no `dbt` on the PATH. Activate the environment that your dbt project uses."
-            )
+            raise LineageError("There is no `dbt` on the PATH. Activate the environment that your dbt project uses.")
         folder = project_dir / "target" if project_dir else self.folder
         options = [
             "--project-dir",
@@ -67,9 +63,7 @@ class Dbt:
             "--log-path",
             str(folder),
         ]
-        has_own_profile = (
-            self.project.root / "profiles.yml"
-        ).is_file() and "DBT_PROFILES_DIR" not in os.environ
+        has_own_profile = (self.project.root / "profiles.yml").is_file() and "DBT_PROFILES_DIR" not in os.environ
         if profiles_dir := self.options.profiles_dir or (self.project.root if has_own_profile else None):
             options += ["--profiles-dir", str(profiles_dir)]
         if self.options.target:

@@ -32,18 +32,14 @@ class ProjectTables:
         self._listed: dict[str, Columns] = {}
 
     def parents(self, resource: Resource) -> list[Resource]:
-        return [
-            self.resources[key] for key in dict.fromkeys(resource.depends_on.nodes) if key in self.resources
-        ]
+        return [self.resources[key] for key in dict.fromkeys(resource.depends_on.nodes) if key in self.resources]
 
     def listed(self, resource: Resource) -> Columns:
         """From a seed's own file, else the catalog, else the YAML, which may leave some out."""
         if resource.unique_id not in self._listed:
             names = self._seed_header(resource) or self._catalog_names(resource)
             has_contract = bool((resource.settings.get("contract") or {}).get("enforced"))
-            columns = Columns(
-                resource.unique_id, names or _declared_names(resource), bool(names) or has_contract
-            )
+            columns = Columns(resource.unique_id, names or _declared_names(resource), bool(names) or has_contract)
             self._listed[resource.unique_id] = self.documented(resource, columns)
         return self._listed[resource.unique_id]
 
@@ -65,11 +61,7 @@ class ProjectTables:
 
     def code_offset(self, resource: Resource) -> int:
         """The lines before its code: dbt strips a file's leading blank ones, and a snapshot's opening tag."""
-        file = (
-            None
-            if resource.test_metadata
-            else self._file(resource, self._package_roots.get(resource.package_name))
-        )
+        file = None if resource.test_metadata else self._file(resource, self._package_roots.get(resource.package_name))
         if file is None:
             return 0
         text = file.read_text(encoding="utf-8", errors="replace")
@@ -101,7 +93,6 @@ class ProjectTables:
 
 def _declared_names(resource: Resource) -> list[str]:
     declared = (
-        name.strip('"`')
-        for name in (*(resource.columns or {}), *(resource.settings.get("column_types") or {}))
+        name.strip('"`') for name in (*(resource.columns or {}), *(resource.settings.get("column_types") or {}))
     )
     return list({name.lower(): name for name in declared if "." not in name}.values())

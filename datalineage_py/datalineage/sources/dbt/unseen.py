@@ -41,29 +41,17 @@ def settings_flows(resource: Resource, columns: Columns) -> list[Flow]:
         if uses := [Use(name, None, "mention", line=line) for name in columns_named(value, columns)]:
             flows.append(
                 Flow(
-                    node_id,
-                    node_id,
-                    node_id,
-                    uses,
-                    resource.original_file_path if line else yaml_file,
-                    f"in its {key}",
+                    node_id, node_id, node_id, uses, resource.original_file_path if line else yaml_file, f"in its {key}"
                 )
             )
     if (settings.get("contract") or {}).get("enforced"):
-        flows.append(
-            Flow(node_id, node_id, node_id, [Use(ANY_COLUMN, None, "contract", "contract")], yaml_file)
-        )
+        flows.append(Flow(node_id, node_id, node_id, [Use(ANY_COLUMN, None, "contract", "contract")], yaml_file))
     on_schema_change = settings.get("on_schema_change") or "ignore"
     if settings.get("materialized") == "incremental" and on_schema_change in _SCHEMA_CHANGE:
         use = Use(ANY_COLUMN, None, "mention", _SCHEMA_CHANGE[on_schema_change])
         flows.append(
             Flow(
-                node_id,
-                node_id,
-                node_id,
-                [use],
-                resource.original_file_path,
-                f"on_schema_change is {on_schema_change}",
+                node_id, node_id, node_id, [use], resource.original_file_path, f"on_schema_change is {on_schema_change}"
             )
         )
     return flows
@@ -90,18 +78,12 @@ def jinja_flows(resource: Resource, macro_text: str, tables: list[Columns], seen
         suspects.append((hidden, "in an is_incremental() branch that was not compiled"))
     if own.queries or macros.queries:
         suspects.append(([plain] if own.queries else arguments, "in Jinja that queries the warehouse"))
-    named = {
-        (flow.parent_id, use.column.lower()) for flow in seen for use in flow.uses if use.binding == "name"
-    }
+    named = {(flow.parent_id, use.column.lower()) for flow in seen for use in flow.uses if use.binding == "name"}
     flows = []
     for texts, note in suspects:
         for table in tables:
-            names = [
-                name for name in columns_named(texts, table) if (table.node_id, name.lower()) not in named
-            ]
-            if uses := [
-                Use(name, None, "filter", line=_line_of(name, code), certain=False) for name in names
-            ]:
+            names = [name for name in columns_named(texts, table) if (table.node_id, name.lower()) not in named]
+            if uses := [Use(name, None, "filter", line=_line_of(name, code), certain=False) for name in names]:
                 flows.append(Flow(table.node_id, node_id, node_id, uses, resource.original_file_path, note))
     return flows
 
@@ -110,13 +92,9 @@ def unread_flow(resource: Resource, macro_text: str, table: Columns) -> Flow:
     """For a table that the resource depends on, and that its compiled SQL does not read."""
     code, node_id, file = resource.raw_code or "", resource.unique_id, resource.original_file_path
     own, macros = _traits(code), _traits(macro_text)
-    only_lists = (own.lists or macros.lists) and not (
-        own.queries or macros.queries or own.branches or macros.branches
-    )
+    only_lists = (own.lists or macros.lists) and not (own.queries or macros.queries or own.branches or macros.branches)
     if not (only_lists and table.complete):
-        return opaque_flow(
-            table.node_id, node_id, "it depends on it, but its compiled SQL does not read it", file
-        )
+        return opaque_flow(table.node_id, node_id, "it depends on it, but its compiled SQL does not read it", file)
     # Jinja looked at the names of the columns. Those that matter are the ones that it wrote out or asked for.
     if resource.test_metadata:
         suspects = words_in(resource.test_metadata.kwargs).keys() - {"model"} | _quoted_in(macro_text)

@@ -43,9 +43,7 @@ def read_by(operator: Operator) -> Read | None:
         return Read([_unquoted(table[1])], True)
     if location := _LOCATION.search(operator.fields.get("Location", operator.arguments)):
         return _paths(*location.groups())
-    table = _JDBC_READ.search(f"{operator.title} {operator.arguments}") or _QUOTED_TABLE.search(
-        operator.arguments
-    )
+    table = _JDBC_READ.search(f"{operator.title} {operator.arguments}") or _QUOTED_TABLE.search(operator.arguments)
     return Read([_unquoted(table[1])], True) if table else Read([], False)
 
 

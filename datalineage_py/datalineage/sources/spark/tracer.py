@@ -128,9 +128,7 @@ class _Step:
         return defined
 
     def sources(self, expression: str) -> set[Origin]:
-        found = {
-            origin for column_id in references(expression, self.names) for origin in self.origins[column_id]
-        }
+        found = {origin for column_id in references(expression, self.names) for origin in self.origins[column_id]}
         for subquery_id in SUBQUERY_ID.findall(expression):
             if subquery := self.tracer.plan.subqueries.get(subquery_id):
                 traced = self.tracer.trace(subquery)

@@ -1,0 +1,108 @@
+kinds of value:
+  sql: select a, b + 1 as x, sum(c) as y, case when a > 0 then 1 end as z from t group by a, b
+  edges: t.a identity a, t.b transformation x, t.c aggregation y, t.a transformation z, t.a group, t.b group
+any case:
+  dialects: bigquery databricks duckdb postgres redshift snowflake spark trino tsql
+  sql: WITH X AS (SELECT A FROM DB.S.T) SELECT x.a FROM x
+  edges: t.a identity a
+unquoted folds up:
+  dialects: snowflake
+  sql: select id as x, "id" as y, "Net Amount" as z from cased
+  edges: cased.ID identity x, cased.id identity y, cased.Net Amount identity z
+unquoted folds down:
+  dialects: postgres
+  sql: select ID as x, "ID" as y from cased
+  edges: cased.id identity x, cased.ID identity y
+nothing folds:
+  dialects: clickhouse
+  sql: select ID as x, id as y from cased
+  edges: cased.ID identity x, cased.id identity y
+aliases that differ by case:
+  dialects: postgres snowflake
+  sql: with x as (select a as "Val", b as val from t) select "Val" as y, val as z from x
+  edges: t.a identity y, t.b identity z
+a quoted CTE does not hide a table:
+  dialects: snowflake
+  sql: with "u" as (select b as a from t) select a from u
+  edges: u.a identity a, t.b mention
+brackets:
+  dialects: tsql
+  sql: select [Net Amount], x = [a] from [db].[s].[cased] cross join [t]
+  edges: cased.Net Amount identity Net Amount, t.a identity x
+lateral alias:
+  dialects: clickhouse databricks duckdb redshift snowflake spark
+  sql: select a + 1 as x, x * b as y from t
+  edges: t.a transformation x, t.a transformation y, t.b transformation y
+a column comes before an alias:
+  dialects: bigquery databricks duckdb postgres redshift snowflake spark trino tsql
+  sql: select a as b, b as y from t where b > 0
+  edges: t.a identity b, t.b identity y, t.b filter
+an alias comes before a column:
+  dialects: clickhouse
+  sql: select b as y, a + 1 as b from t where b > 0
+  edges: t.a transformation y, t.a transformation b, t.a filter
+an alias of itself:
+  sql: select a + 1 as a from t
+  edges: t.a transformation a
+alias in where:
+  dialects: duckdb redshift snowflake
+  sql: select a + b as x from t where x > 0
+  edges: t.a transformation x, t.b transformation x, t.a filter, t.b filter
+order by prefers the output:
+  sql: select a as b from t order by b
+  edges: t.a identity b, t.a sort
+group by prefers the column:
+  dialects: duckdb postgres snowflake
+  sql: select max(a) as b from t group by b
+  edges: t.a aggregation b, t.b group
+group by prefers the alias:
+  dialects: bigquery
+  sql: select a + 1 as b from t group by b
+  edges: t.a transformation b, t.a group
+ordinals:
+  sql: select a, b, sum(c) as x from t group by 1, 2 order by 3
+  edges: t.a identity a, t.b identity b, t.c aggregation x, t.a group, t.b group, t.c sort
+group by all:
+  dialects: bigquery clickhouse databricks duckdb snowflake
+  sql: select a, sum(c) as x from t group by all
+  edges: t.a identity a, t.c aggregation x, t.a group
+order by all:
+  dialects: duckdb databricks
+  sql: select a, b from t order by all
+  edges: t.a identity a, t.b identity b, t.a sort, t.b sort
+rollup and grouping sets:
+  dialects: duckdb postgres snowflake trino
+  sql: select count(*) as x from t group by rollup (a), grouping sets ((b), ()) having max(c) > 1
+  edges: t.a group, t.b group, t.c filter
+distinct on:
+  dialects: duckdb postgres
+  sql: select distinct on (a) b from t order by a, c
+  edges: t.b identity b, t.a group, t.a sort, t.c sort
+by position:
+  dialects: snowflake
+  sql: select $2 as x from t
+  edges: t.b star x, t.a positional, t.b positional
+a date part is no column:
+  dialects: redshift snowflake tsql
+  sql: select datediff(day, a, b) as x, my_trunc(month, c) as y from t
+  edges: t.a transformation x, t.b transformation x, t.c transformation y
+a cast keeps the name:
+  dialects: postgres redshift spark
+  sql: select cast(a as bigint) from t
+  edges: t.a transformation a
+a function gives its name:
+  dialects: postgres
+  sql: select max from (select max(a) from t) as x
+  edges: t.a aggregation max
+constants in with:
+  dialects: clickhouse
+  sql: with (select max(d) from u) as top, a + 1 as next select top as x, next as y from t prewhere b > 0
+  edges: u.d aggregation x, t.a transformation y, t.b filter
+method call:
+  dialects: duckdb
+  sql: select a.abs() as x, t.b.round(c) as y, main.abs(c) as z from t
+  edges: t.a transformation x, t.b transformation y, t.c transformation y, t.c transformation z
+pipes:
+  dialects: bigquery
+  sql: from t |> where a > 0 |> select b, c |> extend b + c as x
+  edges: t.b identity b, t.c identity c, t.b transformation x, t.c transformation x, t.a filter

@@ -1,0 +1,1 @@
+select id, rate from {{ ref('slim') }} cross join {{ ref('treasury', 'rates') }}

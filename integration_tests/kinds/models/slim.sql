@@ -1,0 +1,2 @@
+{{ config(materialized='ephemeral') }}
+select id, region from {{ ref('people') }}

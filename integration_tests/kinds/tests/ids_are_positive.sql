@@ -1,0 +1,1 @@
+select id from {{ ref('people') }} where id < 0
