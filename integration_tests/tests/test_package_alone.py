@@ -87,7 +87,7 @@ def test_mistyped_conventions_are_findings(kinds):
         ("exposure.kinds.sheet", "meta.criticality is 'urgent'."),
         ("exposure.kinds.sheet", "meta.external is 'maybe'."),
         ("model.kinds.slim", "meta.Owner is not a convention."),
-        ("model.kinds.slim", "meta.critically is not a convention."),
+        ("model.kinds.slim", "meta.criticallity is not a convention."),
         ("model.kinds.slim", "meta.lifecycle is 'retired'."),
     ]
 
@@ -109,7 +109,8 @@ def test_every_model_and_column_is_described(kinds):
     assert {model["name"] for model in described} == {file.stem for file in (REPOSITORY / "models").glob("*.sql")}
     for model in described:
         built = kinds.warehouse.query(
-            f"select column_name from information_schema.columns where table_name = '{model['name']}' order by ordinal_position"
+            f"select column_name from information_schema.columns "
+            f"where table_name = '{model['name']}' order by ordinal_position"
         )
         assert [(column["name"],) for column in model["columns"] if column["description"]] == built
         assert model["description"] and model["data_tests"]
@@ -150,7 +151,8 @@ def test_an_answer_is_saved_even_when_it_fails_the_gate(kinds):
 def test_a_role_that_cannot_write_still_gets_its_answer(kinds):
     if kinds.warehouse.name == "postgres":
         kinds.warehouse.query(
-            "grant usage on schema analytics_lineage to analyst; grant select on all tables in schema analytics_lineage to analyst"
+            "grant usage on schema analytics_lineage to analyst; "
+            "grant select on all tables in schema analytics_lineage to analyst"
         )
     printed = kinds.impact("--target", "reader", table="slim")
     assert "3 affected" in printed

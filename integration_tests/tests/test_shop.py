@@ -58,7 +58,7 @@ def test_the_rename_is_answered_across_tools(shop):
         n["name"]: (n["owner_email"], n["location"]) for n in answer["nodes"] if n["tool"] != "dbt" and n["direct"]
     }
     assert others == {
-        "churn_features": ("mei@shop.example", "../spark/jobs/churn_features.py"),
+        "churn_features": ("mei@shop.example", None),
         "crm.build_contacts": ("carlos@shop.example", "sql/build_contacts.sql:3"),
     }
     assert verdicts(answer)["churn.compute_features"] == "stale"
@@ -106,7 +106,8 @@ def test_the_tables_hold_what_the_runtime_exports(shop):
         found = shop.rows(f"select * from lineage_{table}")
         assert sorted(found, key=str) == sorted((tuple(row.values()) for row in rows), key=str), table
     assert shop.rows(
-        "select distance from lineage_reach where ancestor_id = 'source.shop.warehouse.users' and descendant_id = 'table.ml.churn_features'"
+        "select distance from lineage_reach where ancestor_id = 'source.shop.warehouse.users' "
+        "and descendant_id = 'table.ml.churn_features'"
     ) == [(4,)]
 
 

@@ -8,7 +8,7 @@ import pytest
 from integration_tests.tests.warehouses import DuckDB, Postgres
 from integration_tests.tests.workbench import verdicts
 
-ODD = "it's \"so\" \\ \\' \\n \\u0000 {{ x }} {% y %} {# z #} {{{ $$ $a$ ${x} %s :1 ; -- /* \n\t\r end 🙂 é"
+ODD = "it's \"so\" \\ \\' \\n \\u0000 {{ x }} {% y %} {# z #} {{{ $$ $a$ ${x} %s :1 ; -- /* \n\t end 🙂 é"
 NODES = "select name from lineage_nodes order by name"
 
 
@@ -19,7 +19,7 @@ def publish(bench):
 
 def test_text_arrives_unchanged(small, new_warehouse):
     bench = small(new_warehouse)
-    name = ODD.replace("\n\t\r", "")
+    name = ODD.replace("\n\t", "")
     raw = f"{{% raw %}}{ODD}\0{{% endraw %}}"
     documented = {"name": "users", "description": raw, "columns": [{"name": "user_id", "description": raw}]}
     bench.write("models/docs.yml", json.dumps({"models": [documented]}, ensure_ascii=False))

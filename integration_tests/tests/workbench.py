@@ -23,7 +23,9 @@ _GENERATED = shutil.ignore_patterns(
 # Many questions in one start of dbt.
 _ASK_ALL = """
 {% macro ask_all(questions) %}
-    {% for question in questions %}{% do datalineage.lineage_impact(format='json', save=false, **question) %}{% endfor %}
+    {% for question in questions %}
+        {% do datalineage.lineage_impact(format='json', save=false, **question) %}
+    {% endfor %}
 {% endmacro %}
 """
 _FLAGS = {"column": "--column", "drop": "--drop", "add": "--add", "rename": "--rename", "retype": "--retype"}
@@ -94,7 +96,14 @@ class Workbench:
         return self.run("datalineage", *arguments, folder=self.root, status=status)
 
     def impact(self, *arguments, status=0, **question):
-        return self.dbt("run-operation", "lineage_impact", "--args", json.dumps(question), *arguments, status=status)
+        return self.dbt(
+            "run-operation",
+            "lineage_impact",
+            "--args",
+            json.dumps(question, ensure_ascii=False),
+            *arguments,
+            status=status,
+        )
 
     def ask(self, *questions, target="prod"):
         arguments = json.dumps({"questions": questions})

@@ -1,8 +1,8 @@
 {# The node that a person means, and the ids of other tables that the name could have meant. #}
 {% macro find_node(lineage, name) %}
     {%- set resources, others = lineage['resources'], lineage['others'] %}
-    {%- if name in resources or name in others %}
-        {{- return([others.get(name) or datalineage.describe_nodes([resources[name]], [])[0], []]) }}
+    {%- if name in others or (name in resources and resources[name]['resource_type'] != 'test') %}
+        {{- return([datalineage.nodes_by_id(lineage, [name])[name], []]) }}
     {%- endif %}
     {%- set typed = name | trim | lower | replace('"', '') | replace('`', '') %}
     {%- set wanted = modules.re.sub('^(source:|(spark_catalog|hive_metastore)[.](?=.*[.]))|/+$', '', modules.re.sub('^s3[an]:', 's3:', typed)) %}

@@ -35,7 +35,7 @@
 
 {# Without the runtime's rules there are only unseen readers, and exposures that declare their columns. #}
 {% macro table_level_rules() %}
-    {%- set blank = {'emits': none, 'emits_if_computed': none, 'width': 0, 'needs_value': false, 'carried_only': false} %}
+    {%- set blank = {'emits': none, 'emits_if_mended': none, 'emits_if_computed': none, 'width': 0, 'needs_value': false, 'carried_only': false} %}
     {%- set opaque = dict(blank, verdict='unknown', reason='reads {table} in a way that cannot be seen') %}
     {%- set columns = {'renamed_to': {'opaque': opaque}, 'added': {'opaque': opaque}} %}
     {%- for event, verdict, reason in [
@@ -46,5 +46,5 @@
     ] %}
         {%- do columns.update({event: {'opaque': opaque, 'name': dict(blank, verdict=verdict, reason=reason)}}) %}
     {%- endfor %}
-    {{- return({'columns': columns, 'tables': {'gone': dict(blank, verdict='breaks', reason='uses {table}, which is dropped')}, 'mended': {}}) }}
+    {{- return({'columns': columns, 'tables': {'gone': dict(blank, verdict='breaks', reason='uses {table}, which is dropped')}, 'reshaping': []}) }}
 {%- endmacro %}

@@ -29,80 +29,45 @@
 
 {# Returns the tables that have new events. #}
 {% macro judge(walk, via_id) %}
-    {%- set rules, events, judgements, made = walk['rules'], walk['events'], walk['judgements'], {} %}
+    {%- set rules, events, judgements = walk['rules'], walk['events'], walk['judgements'] %}
     {%- set is_twin = via_id in walk['roots'] and walk['nodes'][via_id]['resource_type'] == 'source' %}
     {%- set flows = [] if is_twin else walk['into'][via_id] | rejectattr('parent', 'equalto', via_id) | sort(attribute='position') %}
     {%- set hits = datalineage.match_uses(flows, events, rules) %}
-    {%- if hits %}{% do datalineage.apply_hits(walk, hits, made) %}{% endif %}
+    {%- do datalineage.pass_verdicts(walk, hits) %}
+    {%- set made = datalineage.following_events(walk, hits, false) if hits else {} %}
 
     {#- What it demands of itself, such as a contract, is held against the columns that it would have. #}
-    {%- if via_id in made or via_id in events %}
-        {%- do datalineage.wake_readers(walk, via_id, {}) if via_id not in walk['out'] %}
-        {%- set demands = walk['out'][via_id] | selectattr('via', 'equalto', via_id) | list %}
-        {%- set own = {via_id: dict(events.get(via_id, {}).items() | list + made.get(via_id, {}).items() | list)} if demands else none %}
-        {%- for hit in (datalineage.match_uses(demands, own, rules) if demands else [])
-            if hit[3]['verdict'] in ('breaks', 'unknown')
-            and not (hit[2]['chain'] | length == 1 and (hit[3]['carried_only'] or not hit[1][5] or hit[3]['verdict'] == 'unknown')) %}
-            {%- do datalineage.apply_hits(walk, [hit], {}) %}
-        {%- endfor %}
-    {%- endif %}
-
+    {%- do datalineage.wake_readers(walk, via_id, {}) if via_id in made and via_id not in walk['out'] %}
+    {%- set demands = walk['out'].get(via_id, []) | selectattr('via', 'equalto', via_id) | list %}
+    {%- do datalineage.judge_own_demands(walk, via_id, demands, made) if demands %}
     {%- set is_broken = via_id in judgements and judgements[via_id][0] == 'breaks' %}
+
     {%- set grown = {} %}
-    {%- for table_id, new_events in made.items() %}
+    {%- for table_id, new_events in (datalineage.following_events(walk, hits, true) if is_broken else made).items() %}
         {%- set known = events.setdefault(table_id, {}) %}
-        {%- for (kind, column), event in new_events.items() %}
-            {%- set kept = rules['mended'][kind] if is_broken and kind in rules['mended'] else kind %}
-            {%- if kept and (kept, column) not in known %}
-                {%- do known.update({(kept, column): dict(event, kind=kept, direct=false) if is_broken else event}) %}
-                {%- do grown.update({table_id: true}) %}
-                {%- if table_id != via_id %}
-                    {%- set verdict, what = ('reshaped', 'columns') if kept in rules['mended'] else ('affected', 'values') %}
-                    {%- do datalineage.note_judgement(judgements, table_id,
-                        [verdict, 'is written by ' ~ walk['nodes'][via_id]['name'] ~ ', which changes its ' ~ what, none, none, event['chain']]) %}
-                {%- endif %}
-            {%- endif %}
+        {%- for key, event in new_events.items() if key not in known %}
+            {%- do known.update({key: event}) %}
+            {%- do grown.update({table_id: true}) %}
+            {%- do datalineage.judge_written(walk, via_id, table_id, event) if table_id != via_id %}
         {%- endfor %}
     {%- endfor %}
     {{- return(grown) }}
 {%- endmacro %}
 
 
-{% macro apply_hits(walk, hits, made) %}
-    {%- set nodes = walk['nodes'] %}
-    {%- for flow, use, event, rule in hits %}
-        {%- set column, child_column, kind, binding, line, certain = use[:6] %}
-        {%- if flow['via'] not in nodes or flow['child'] not in nodes %}
-            {%- do nodes.update(datalineage.nodes_by_id(walk['lineage'], [flow['via'], flow['child']])) %}
-        {%- endif %}
-        {%- do walk['named'].update({event['chain'][0]: true}) if column != '*' %}
-        {%- set verdict, reason = (rule['verdict'], rule['reason']) if certain else ('unknown', walk['rules']['uncertain']) %}
-        {%- if verdict %}
-            {%- set reason = reason.format(column=event['chain'][-1], table=nodes[flow['parent']]['label'], new=event['other_name']) %}
-            {%- set judgement = [verdict, reason ~ (' (' ~ flow['note'] ~ ')' if flow['note'] else ''), flow['file'], line, event['chain']] %}
-            {%- do datalineage.note_judgement(walk['judgements'], flow['via'], judgement) if flow['via'] in walk['judgements']
-                else walk['judgements'].update({flow['via']: judgement}) %}
-            {%- do walk['reached'].update({(flow['parent'], flow['via']): true}) %}
-            {%- do walk['direct'].update({flow['via']: true}) if event['direct'] %}
-        {%- endif %}
-        {%- if rule['emits'] and certain and kind != 'mention' %}
-            {%- set name, child = event['column'] if child_column == '*' else child_column, nodes[flow['child']]['label'] %}
-            {%- set following = {'kind': 'rows', 'column': '', 'other_name': none, 'chain': event['chain'] + [child], 'direct': false} if name is none
-                else {
-                    'kind': rule['emits'] if kind in ('star', 'identity') else rule['emits_if_computed'] or rule['emits'],
-                    'column': name, 'other_name': event['other_name'], 'chain': event['chain'] + [child ~ '.' ~ name],
-                    'direct': event['direct'] and binding == 'star',
-                } %}
-            {%- do made.setdefault(flow['child'], {}).setdefault((following['kind'], following['column'] | lower), following) %}
-        {%- endif %}
+{% macro judge_own_demands(walk, via_id, demands, made) %}
+    {%- set own = dict(walk['events'].get(via_id, {}).items() | list + made.get(via_id, {}).items() | list) %}
+    {%- for flow, use, event, rule in datalineage.match_uses(demands, {via_id: own}, walk['rules']) %}
+        {%- set is_sure_break = rule['verdict'] == 'breaks' and use[5] and not rule['carried_only'] %}
+        {%- set is_users_own = event['chain'] | length == 1 %}
+        {%- do datalineage.pass_verdicts(walk, [[flow, use, event, rule]])
+            if is_sure_break or (rule['verdict'] in ('breaks', 'unknown') and not is_users_own) %}
     {%- endfor %}
 {%- endmacro %}
 
 
-{# Keep the gravest, and of those the first in the file. #}
-{% macro note_judgement(judgements, node_id, new) %}
-    {%- set order, old = {'breaks': 0, 'unknown': 1, 'reshaped': 2, 'affected': 3}, judgements.get(node_id) %}
-    {%- if not old or (order[new[0]], new[3] or 1000000000) < (order[old[0]], old[3] or 1000000000) %}
-        {%- do judgements.update({node_id: new}) %}
-    {%- endif %}
+{% macro judge_written(walk, via_id, table_id, event) %}
+    {%- set verdict, what = ('reshaped', 'columns') if event['kind'] in walk['rules']['reshaping'] else ('affected', 'values') %}
+    {%- set reason = 'is written by ' ~ walk['nodes'][via_id]['name'] ~ ', which changes its ' ~ what %}
+    {%- do datalineage.note_judgement(walk['judgements'], table_id, [verdict, reason, none, none, event['chain']]) %}
 {%- endmacro %}

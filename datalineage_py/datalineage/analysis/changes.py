@@ -50,7 +50,8 @@ def changes_of(change: SchemaChange, node: Node) -> list[Change]:
         parts.append(("drop_table", None, None, None))
     if parts and node.resource_type in ("dag", "task", "job"):
         raise LineageError(
-            f"{node.name} is a {node.resource_type}, not a table. Ask about it with no change, or about a table that it writes."
+            f"{node.name} is a {node.resource_type}, not a table. "
+            "Ask about it with no change, or about a table that it writes."
         )
     return [
         Change(kind, node.node_id, column, new_name, new_type, node.label, node.owner, node.owner_email)
@@ -70,7 +71,7 @@ def _column(name: str) -> str:
 
 def find_node(graph: Graph, name: str) -> tuple[Node, list[Node]]:
     """The node that a person means, and the other tables that the name could have meant."""
-    if name in graph.nodes:
+    if name in graph.nodes and graph.nodes[name].resource_type != "test":
         return graph.nodes[name], []
     typed = name.strip() if is_file(name) else re.sub(r'["`]', "", name.strip().removeprefix("source:"))
     wanted = ".".join(normal_parts(typed)).lower()

@@ -39,9 +39,8 @@ def analyze(
         node, others = find_node(graph, question.table)
         changes += changes_of(question, node)
         if others:
-            notes.append(
-                f"'{question.table}' was taken for {node.node_id}. It also names {', '.join(sorted(o.node_id for o in others))}."
-            )
+            also = ", ".join(sorted(other.node_id for other in others))
+            notes.append(f"'{question.table}' was taken for {node.node_id}. It also names {also}.")
     roots_of = {change.node_id: _same_thing(graph, change.node_id) for change in changes}
     roots = list(dict.fromkeys(root for found in roots_of.values() for root in found))
     wholly = [root for change in changes if change.kind == "table" for root in roots_of[change.node_id]]
@@ -146,7 +145,8 @@ def _check_columns(graph: Graph, changes: list[Change], named: set[str]) -> list
                     f"{change.table} has no column '{change.column}'.{nearest_names(change.column, table.names)}"
                 )
             notes.append(
-                f"No code names {change.table}.{change.column}, and the table's columns are not all known. Check the spelling."
+                f"No code names {change.table}.{change.column}, and the table's columns are not all known. "
+                "Check the spelling."
             )
         elif new and new.lower() in present - leaving:
             notes.append(f"{change.table} already has a column '{new}'.")
@@ -160,7 +160,7 @@ def _with_downstream(
     children: dict[str, list[str]],
     depths: dict[str, int],
 ) -> dict[str, Judgement]:
-    """Add the verdicts that follow from a node's place alone. A task that launches something broken gets its depth here."""
+    """Add the verdicts that follow from a node's place alone. The launchers of what breaks get their depths here."""
     judged = dict(judgements)
     unknown, broken = (
         sorted(n for n, j in judgements.items() if j.verdict == verdict) for verdict in ("unknown", "breaks")

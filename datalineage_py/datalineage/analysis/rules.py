@@ -17,6 +17,7 @@ class Rule(Struct):
     verdict: str | None
     reason: str  # with {column}, {table} and {new}
     emits: str | None = None  # the event that the column made from it then has
+    emits_if_mended: str | None = None  # in its place, for a reshaping event in a node that breaks
     emits_if_computed: str | None = None  # in its place, where the value is not merely copied
     width: int = 0  # by how much the table's width changes, for uses that are weighed as a group
     needs_value: bool = False  # does not apply to a mere mention
@@ -28,19 +29,22 @@ _CONTRACT = Rule("breaks", "has a contract that {column} would no longer meet")
 _FIXED = Rule("breaks", "is incremental, and `*` would change its columns at {column}", carried_only=True)
 
 
-def _lost(event: str, what: str, carries_on: str | None) -> dict[str, Rule]:
+def _lost(event: str, what: str, leaves: str | None) -> dict[str, Rule]:
+    """`leaves` is what is still wrong with a column made from it, once the code is mended."""
+    in_a_list = "in a list that a macro such as dbt_utils.star wrote at compile time"
     return {
-        "name": Rule("breaks", f"names {{column}}, which is {what}", carries_on),
+        "name": Rule("breaks", f"names {{column}}, which is {what}", emits_if_mended=leaves),
         "written": Rule("breaks", f"writes {{column}}, which is {what}"),
         "generated": Rule(
             "breaks",
-            f"names {{column}}, which is {what}, in a list that a macro such as dbt_utils.star wrote at compile time; "
-            "compiling again changes its own columns",
-            "maybe_lost",
+            f"names {{column}}, which is {what}, {in_a_list}; compiling again changes its own columns",
+            emits_if_mended="maybe_lost",
         ),
-        "star": Rule("reshaped", f"carries {{column}} through `*`, so its copy is {what} too", event),
-        "merged": Rule("affected", "would no longer fill its column from {column} in a union by name", "values"),
-        "row": Rule("affected", "uses whole rows, with {column} in them", "values"),
+        "star": Rule("reshaped", f"carries {{column}} through `*`, so its copy is {what} too", event, leaves),
+        "merged": Rule(
+            "affected", "would no longer fill its column from {column} in a union by name", "values", leaves
+        ),
+        "row": Rule("affected", "uses whole rows, with {column} in them", "values", leaves),
         "width": Rule("breaks", "relies on the number and order of columns, and {column} goes", width=-1),
         "contract": _CONTRACT,
         "keeps": Rule("breaks", "is incremental, and `*` would no longer bring {column}", carried_only=True),
@@ -63,7 +67,7 @@ def _gained(event: str) -> dict[str, Rule]:
 
 
 def _altered(event: str, reason: str, if_computed: str | None = None) -> dict[str, Rule]:
-    rule = Rule("affected", reason, event, if_computed, needs_value=True)
+    rule = Rule("affected", reason, event, emits_if_computed=if_computed, needs_value=True)
     return dict.fromkeys(("name", "star", "position", "merged", "row", "generated"), rule) | {"opaque": _OPAQUE}
 
 
@@ -71,7 +75,7 @@ RULES: dict[str, dict[str, Rule]] = {
     "renamed": _lost("renamed", "renamed to {new}", None),
     "dropped": _lost("dropped", "dropped", "values")
     | {
-        "position": Rule("affected", "uses the values of {column}, which is dropped", "values"),
+        "position": Rule("affected", "uses the values of {column}, which is dropped", "values", "values"),
         "ordinal": Rule("breaks", "counts positions across {column}, which is dropped"),
     },
     "renamed_to": _gained("renamed_to"),
@@ -100,8 +104,8 @@ TABLE_RULES = {
     "gone": Rule("breaks", "uses {table}, which is dropped"),
 }
 
-# A broken node counts as mended with its old columns: these events stop there, or become another.
-MENDED = {"renamed": None, "renamed_to": None, "added": None, "dropped": "values"}
+# These change a table's columns. They stop at a broken node, which counts as mended with its old ones.
+RESHAPING = ("renamed", "renamed_to", "added", "dropped")
 
 # For a column that several tables supply, while some of them still do.
 OUTLIVED = "merged"

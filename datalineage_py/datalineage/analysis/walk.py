@@ -9,7 +9,7 @@ import re
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from datalineage.analysis.rules import DUPLICATE, MENDED, OUTLIVED, RULES, TABLE_RULES, UNCERTAIN, VERDICTS, Rule
+from datalineage.analysis.rules import DUPLICATE, OUTLIVED, RESHAPING, RULES, TABLE_RULES, UNCERTAIN, VERDICTS, Rule
 from datalineage.graph.facts import ANY_COLUMN, Flow, Use
 from datalineage.graph.graph import Graph
 
@@ -76,61 +76,68 @@ class Walk:
             flows = [flow for flow in self._flows[via_id] if flow.parent_id == via_id]  # its twin has the same change
         else:
             flows = self._flows[via_id]
-        made: Events = {}
-        for hit in _hits([flow for flow in flows if flow.parent_id != via_id], self._events):
-            self._apply(hit, made)
+        hits = _hits([flow for flow in flows if flow.parent_id != via_id], self._events)
+        for hit in hits:
+            self._pass_verdict(hit)
+        made = self._following(hits, is_mended=False)
         # What it demands of itself, such as a contract, is held against the columns that it would have.
         own = {via_id: self._events.get(via_id, {}) | made.get(via_id, {})}
         for hit in _hits([flow for flow in flows if flow.parent_id == via_id], own):
+            is_sure_break = hit.rule.verdict == "breaks" and hit.use.certain and not hit.rule.carried_only
             is_users_own = len(hit.event.chain) == 1
-            if hit.rule.verdict in ("breaks", "unknown") and not (
-                is_users_own and (hit.rule.carried_only or not hit.use.certain or hit.rule.verdict == "unknown")
-            ):
-                self._apply(hit, {})
+            if is_sure_break or (hit.rule.verdict in ("breaks", "unknown") and not is_users_own):
+                self._pass_verdict(hit)
+        if via_id in self.judgements and self.judgements[via_id].verdict == "breaks":
+            made = self._following(hits, is_mended=True)
 
-        is_broken = via_id in self.judgements and self.judgements[via_id].verdict == "breaks"
         grown = []
         for table_id, events in made.items():
             known = self._events.setdefault(table_id, {})
-            for (kind, column), event in events.items():
-                kept = MENDED.get(kind, kind) if is_broken else kind
-                if kept and (kept, column) not in known:
-                    known[kept, column] = event._replace(kind=kept, direct=event.direct and not is_broken)
+            for key, event in events.items():
+                if key not in known:
+                    known[key] = event
                     grown.append(table_id)
                     if table_id != via_id:
-                        self._note(table_id, self._written(via_id, kept, event))
+                        self._note(table_id, self._written(via_id, event))
         return grown
 
-    def _written(self, via_id: str, kind: str, event: Event) -> Judgement:
-        verdict, what = ("reshaped", "columns") if kind in MENDED else ("affected", "values")
-        return Judgement(
-            verdict, f"is written by {self._graph.nodes[via_id].name}, which changes its {what}", chain=event.chain
-        )
+    def _written(self, via_id: str, event: Event) -> Judgement:
+        verdict, what = ("reshaped", "columns") if event.kind in RESHAPING else ("affected", "values")
+        reason = f"is written by {self._graph.nodes[via_id].name}, which changes its {what}"
+        return Judgement(verdict, reason, chain=event.chain)
 
-    def _apply(self, hit: _Hit, made: Events) -> None:
+    def _pass_verdict(self, hit: _Hit) -> None:
         flow, use, event, rule = hit
-        table = self._graph.nodes[flow.parent_id].label
         if use.column != ANY_COLUMN:
             self.named.add(event.chain[0])
         verdict, reason = (rule.verdict, rule.reason) if use.certain else ("unknown", UNCERTAIN)
         if verdict:
+            table = self._graph.nodes[flow.parent_id].label
             reason = reason.format(column=event.chain[-1], table=table, new=event.other_name)
             reason += f" ({flow.note})" if flow.note else ""
             self._note(flow.via_id, Judgement(verdict, reason, flow.file, use.line, event.chain))
             self.reached.add((flow.parent_id, flow.via_id))
             if event.direct:
                 self.direct.add(flow.via_id)
-        if rule.emits and use.certain and use.kind != "mention":
-            is_copy = use.kind in ("star", "identity")
-            kind = rule.emits if is_copy else rule.emits_if_computed or rule.emits
+
+    def _following(self, hits: list[_Hit], is_mended: bool) -> Events:
+        """The events that these hits make on the tables written."""
+        made: Events = {}
+        for flow, use, event, rule in hits:
+            kind = rule.emits if use.kind in ("star", "identity") else rule.emits_if_computed or rule.emits
+            if is_mended and event.kind in RESHAPING:
+                kind = rule.emits_if_mended
+            if not kind or not use.certain or use.kind == "mention":
+                continue
             column = event.column if use.child_column == ANY_COLUMN else use.child_column
             child = self._graph.nodes[flow.child_id].label
             if column is None:
                 following = Event("rows", "", None, (*event.chain, child), False)
             else:
-                direct = event.direct and use.binding == "star"
+                direct = event.direct and use.binding == "star" and not is_mended
                 following = Event(kind, column, event.other_name, (*event.chain, f"{child}.{column}"), direct)
             made.setdefault(flow.child_id, {}).setdefault((following.kind, following.column.lower()), following)
+        return made
 
     def _note(self, node_id: str, judgement: Judgement) -> None:
         """Keep the gravest, and of those the first in the file."""

@@ -19,7 +19,8 @@ def finding_lines(findings: list[Row]) -> list[str]:
 
 def column_edge_lines(edges: list[Row]) -> list[str]:
     return [
-        f"{row['parent_id']}.{row['parent_column']} -> {row['child_id']}{'.' + row['child_column'] if row['child_column'] else ''}"
+        f"{row['parent_id']}.{row['parent_column']} -> {row['child_id']}"
+        f"{'.' + row['child_column'] if row['child_column'] else ''}"
         f"  {row['kind']}{'' if row['certain'] else ', uncertain'}  {_place(row)}".rstrip()
         for row in edges
     ]

@@ -19,6 +19,11 @@ from datalineage.sources.dbt.code import WATCHED_FIELDS, WATCHED_SETTINGS
 # Redshift's longest text is 65,535 bytes, and a character takes up to four.
 _PART_LENGTH = 16_000
 _NOT_IN_DBT_GRAPH = ("unit_test", "table", "file")
+_NODE_FIELDS = (
+    *("node_id", "name", "label", "aliases", "tool", "resource_type", "relation", "file", "line", "part_of"),
+    *("owners", "owner", "owner_email", "team", "slack", "criticality"),
+    *("is_public", "is_external", "has_contract", "superseded"),
+)
 
 _Record = tuple[str, str, str, Any]  # source, kind, node and content
 
@@ -122,7 +127,7 @@ def _rules() -> dict[str, Any]:
     return {
         "columns": rules.RULES,
         "tables": rules.TABLE_RULES,
-        "mended": rules.MENDED,
+        "reshaping": rules.RESHAPING,
         "outlived": rules.OUTLIVED,
         "duplicate": rules.DUPLICATE,
         "uncertain": rules.UNCERTAIN,
@@ -132,6 +137,4 @@ def _rules() -> dict[str, Any]:
 
 
 def _described(node: Node) -> dict[str, Any]:
-    fields = ("node_id", "name", "label", "tool", "resource_type", "relation", "file", "line", "owners", "owner", "owner_email",
-              "team", "slack", "criticality", "is_public", "is_external", "has_contract", "aliases", "part_of", "superseded")  # fmt: skip
-    return {field: getattr(node, field) for field in fields}
+    return {field: getattr(node, field) for field in _NODE_FIELDS}

@@ -48,7 +48,8 @@ def publish(
     if anchor is None:
         if f"macro.{PACKAGE}.lineage_impact" in manifest.macros:
             raise LineageError(
-                "The datalineage package's models are disabled in this target. Publish to one that builds them, with --target."
+                "The datalineage package's models are disabled in this target. "
+                "Publish to one that builds them, with --target."
             )
         raise LineageError(
             "The datalineage package is not installed in this project. Add it to packages.yml and run `dbt deps`."
@@ -121,7 +122,8 @@ def _write_project(folder: Path, project: Project, manifest: Manifest, tables: d
         "tables": {name: _by_position(rows) for name, rows in tables.items()},
     }
     (folder / "macros" / "payload.sql").write_text(
-        "{% macro publish_payload() %}{% do datalineage.publish_runtime(fromjson(datalineage.payload())) %}{% endmacro %}\n"
+        "{% macro publish_payload() %}"
+        "{% do datalineage.publish_runtime(fromjson(datalineage.payload())) %}{% endmacro %}\n"
         f"{{% macro payload() %}}{_inert(payload)}{{% endmacro %}}\n",
         encoding="utf-8",
     )
@@ -132,7 +134,7 @@ def _by_position(rows: list[Row]) -> dict[str, Any]:
 
 
 def _inert(payload: Any) -> str:
-    """JSON in which no Jinja tag can open. A brace that opens an object is followed by a quote or closed at once."""
+    """JSON in which no Jinja tag can open. Outside strings, JSON has none of these pairs."""
     text = json.dumps(payload, separators=(",", ":"))
     for opening in ("{{", "{%", "{#"):
         text = text.replace(opening, "\\u007b" + opening[1].replace("{", "\\u007b"))

@@ -171,10 +171,7 @@ class Evaluator(Expressions):
     def _for(self, node: ast.For, scope: Scope) -> Exit:
         for item in items_of(self.evaluate(node.iter, scope)):
             self.assign(node.target, item, scope)
-            if item is UNKNOWN:
-                ending = self._any_of([node.body, []], scope)
-            else:
-                ending = self._block(node.body, scope)
+            ending = self._any_of([node.body, []], scope) if item is UNKNOWN else self._block(node.body, scope)
             if ending >= Exit.BREAK:
                 return Exit.NONE if ending is Exit.BREAK else ending
         return self._block(node.orelse, scope)

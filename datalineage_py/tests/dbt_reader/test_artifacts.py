@@ -126,7 +126,10 @@ def test_a_bad_manifest_is_refused(project, spoil, message):
 
 
 def test_lines_are_those_of_the_file():
-    source = "{{ config(\n  a=1\n) }}\nselect\n{% for c in cs %}\n  {{ c }},\n{% endfor %}\n  id,\n  {{ cents('price') }} as p\nfrom {{ ref('t') }}"
+    source = (
+        "{{ config(\n  a=1\n) }}\nselect\n"
+        "{% for c in cs %}\n  {{ c }},\n{% endfor %}\n  id,\n  {{ cents('price') }} as p\nfrom {{ ref('t') }}"
+    )
     compiled = "\nselect\n\n  x,\n\n  y,\n\n  id,\n  round(\n price / 100) as p\nfrom db.t"
     locate = LineMap(compiled, source, offset=2)
     assert [locate(line, word) for line, word in ((4, "x"), (8, "id"), (10, "price"), (11, "t"))] == [8, 10, 11, 12]

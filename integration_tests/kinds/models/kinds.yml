@@ -25,7 +25,7 @@ models:
         data_tests: [unique]
   - name: slim
     config:
-      meta: {Owner: Ann, critically: high, lifecycle: retired, stack: modern}
+      meta: {Owner: Ann, criticallity: high, lifecycle: retired, stack: modern}
   - name: accounts
     latest_version: 2
     config: {group: finance}
@@ -46,9 +46,9 @@ unit_tests:
 semantic_models:
   - name: visits
     model: ref('visits')
-    defaults: {agg_time_dimension: day}
+    defaults: {agg_time_dimension: seen_on}
     entities: [{name: visit, type: primary, expr: id}]
-    dimensions: [{name: day, type: time, type_params: {time_granularity: day}}]
+    dimensions: [{name: seen_on, type: time, type_params: {time_granularity: day}}]
     measures: [{name: visit_count, agg: count, expr: id}]
 
 metrics:

@@ -1,1 +1,1 @@
-select {{ function('doubled') }}(id) as id, current_date as day from {{ ref('people') }}
+select {{ function('doubled') }}(id) as id, current_date as seen_on from {{ ref('people') }}

@@ -22,6 +22,11 @@ def resolved_facts(resource: Resource, tables: ProjectTables, columns_of: Column
     parents, macro_text = tables.parents(resource), tables.macros.text(resource)
     catalog = catalog_for(resource, parents, tables.index, columns_of)
     facts = compiled_facts(resource, tables.dialect, catalog, offset)
+    if facts.columns and any(flow.parent_id == resource.unique_id for flow in facts.flows):
+        # It reads {{ this }}, whose columns are known only now.
+        itself = {resource.unique_id: _own_columns(resource, tables, facts.columns[0])}
+        catalog = catalog_for(resource, parents, tables.index, lambda key: itself.get(key) or columns_of(key))
+        facts = compiled_facts(resource, tables.dialect, catalog, offset)
     unseen.mark_generated(resource, macro_text, facts.flows)
     inputs = [columns_of(parent.unique_id) for parent in parents]
     own: list[Columns] = []

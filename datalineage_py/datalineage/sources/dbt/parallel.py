@@ -33,7 +33,7 @@ def shares_of(work: dict[str, int]) -> list[list[str]]:
 
 
 class Helpers(Generic[_Result]):
-    """Each task runs in a copy of this process. Iterating gives their results in order, and None for one that failed."""
+    """Each task runs in a copy of this process. Iterating gives their results in order: None for a failure."""
 
     def __init__(self, tasks: list[Callable[[], _Result]], result_type: type[_Result]) -> None:
         self._result_type = result_type

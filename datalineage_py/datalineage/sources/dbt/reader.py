@@ -86,9 +86,7 @@ def _current_manifest(
     if not file.is_file():
         if project is None:
             raise LineageError(f"{request.path} holds neither {PROJECT_FILE} nor manifest.json.")
-        raise LineageError(
-            f"There is no {file}. Run `dbt compile`, or let `discover` run dbt: put it on the PATH, without --no-compile."
-        )
+        raise LineageError(f"There is no {file}. Run `dbt compile`, or put dbt on the PATH and leave out --no-compile.")
     if project and request.dbt.target:
         raise LineageError("--target needs to run dbt: put it on the PATH, without --no-compile.")
     manifest = read_manifest(file)

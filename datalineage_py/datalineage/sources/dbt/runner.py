@@ -50,7 +50,7 @@ class Dbt:
         return read_manifest(self.folder / "manifest.json")
 
     def run(self, command: str, *arguments: str, project_dir: Path | None = None) -> str:
-        """Runs from the project's folder, which relative paths in a profile start from, even for another `project_dir`."""
+        """Even for another `project_dir` it runs in the project's folder, where a profile's relative paths start."""
         executable = find_dbt()
         if executable is None:
             raise LineageError("There is no `dbt` on the PATH. Activate the environment that your dbt project uses.")
