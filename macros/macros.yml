@@ -26,3 +26,4 @@ macros:
       - {name: model, type: relation, description: The table.}
       - {name: columns, type: "list[string]", description: The key.}
       - {name: required, type: "list[string]", description: The columns that are never null. The default is the whole key.}
+      - {name: arguments, type: any, description: "The two above, where dbt passes them on as one mapping."}

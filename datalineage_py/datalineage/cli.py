@@ -95,6 +95,14 @@ def discover(sources: tuple[str, ...], store: str | None, format: str, **options
 
 
 @_command()
+@click.argument("source_id")
+def forget(source_id: str, store: str | None, format: str) -> None:
+    """Drop a source that is gone, by the id that `discover` prints."""
+    _client(store).forget(source_id)
+    _show(format, lambda: {"forgotten": source_id}, lambda: f"Forgot {source_id}")
+
+
+@_command()
 @click.option("--project-dir", type=_FOLDER, help="The dbt project that has the datalineage package.")
 @_dbt_options
 def publish(store: str | None, format: str, **options: Any) -> None:

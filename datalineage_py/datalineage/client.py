@@ -106,14 +106,20 @@ class LineageClient:
             raise LineageError(f"Found nothing to discover in {here}. Name a source, such as dbt://DIR.")
         dialect_named(dialect or config.dialect)
         options = DbtOptions(_absolute(profiles_dir), target, compile)
-        now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        request = Request(here, now, self._folder, self._stored, self._progress, dialect or config.dialect, options)
+        request = Request(here, _now(), self._folder, self._stored, self._progress, dialect or config.dialect, options)
         found: dict[str, Source] = {}
         for uri in uris:
             source = discover_source(uri, request)
             found[source.source_id] = source
         self._store.save(list(found.values()))
         return link([*found.values(), *self._store.sources(excluding=found)])
+
+    def forget(self, source_id: str) -> None:
+        """Drop a source's facts from the store, and from the warehouse at the next `publish`."""
+        known = [source.source_id for source in self._sources() if not source.is_forgotten]
+        if source_id not in known:
+            raise LineageError(f"The store has no source '{source_id}'. It has: {', '.join(known)}.")
+        self._store.save([Source(source_id, "", _now())])
 
     def _stored(self, source_id: str) -> Facts:
         return next((source.facts for source in self._store.sources(only=source_id)), Facts())
@@ -175,6 +181,10 @@ class LineageClient:
 
         facts = sql_file_facts(Path(file), dialect, _absolute(schema))
         return {"column_edges": column_edge_rows(facts.flows), "findings": finding_rows(facts.findings)}
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def _absolute(path: AnyPath | None) -> Path | None:

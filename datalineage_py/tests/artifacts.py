@@ -53,6 +53,7 @@ class Artifacts:
 
     def source(self, name, columns=None, schema="raw", **fields):
         node = self.add("source", name, database="db", schema=schema, identifier=name, source_name="raw", **fields)
+        node["relation_name"] = f"db.{schema}.{name}"
         self.catalog["sources"].pop(node["unique_id"], None)
         if columns:
             listed = {c: {"name": c, "index": n, "type": "int"} for n, c in enumerate(columns.split())}
@@ -83,7 +84,7 @@ class Artifacts:
         return f"dbt://{self.folder}"
 
     def discover(self):
-        return self.client.discover([self.write()])
+        return self.client.discover([self.write()], compile=False)
 
     def impact(self, table="raw.users", **change):
         self.discover()

@@ -49,7 +49,7 @@ def small(tmp_path):
         bench = Workbench(tmp_path, warehouse(tmp_path))
         bench.write("models/sources.yml", "sources: [{name: raw, tables: [{name: users}]}]")
         bench.write("models/users.sql", "select * from {{ source('raw', 'users') }}")
-        bench.write("models/names.sql", "select name from {{ ref('users') }}")
+        bench.write("models/names.sql", "select {{ 'name' }} from {{ ref('users') }}")
         bench.write(
             "dags/mail.py",
             "from airflow import DAG\n"

@@ -86,6 +86,12 @@ def test_publish_comes_first_and_replaces_only_its_own_sources(small, new_wareho
     assert bench.rows(NODES) == [("mail",), ("mail.list",), ("users",), ("users",)]
     assert bench.rows("select count(*) from lineage_reach") == [(3,)]
 
+    [(airflow,)] = bench.rows("select source_id from lineage_sources where tool = 'airflow'")
+    bench.cli("forget", airflow, "--store", "theirs")
+    bench.cli("publish", "--store", "theirs")
+    assert bench.rows(NODES) == [("users",), ("users",)]
+    assert bench.rows("select distinct source_id from lineage_sources") == [("dbt://small",)]
+
 
 def test_a_newer_format_is_refused(small):
     bench = small(DuckDB)

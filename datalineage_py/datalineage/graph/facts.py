@@ -207,6 +207,11 @@ class Source(Struct):
     discovered_at: str
     facts: Facts = field(default_factory=Facts)
 
+    @property
+    def is_forgotten(self) -> bool:
+        """It stays in the store, empty, so that `publish` can take its rows out of the warehouse."""
+        return not self.tool
+
 
 def table_ref(name: str) -> str:
     """Stand-in for the id of the table with this unquoted dotted name, or of the file dataset at this URI."""

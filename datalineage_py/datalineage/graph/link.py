@@ -26,7 +26,7 @@ _READERS_NAMED = 3
 
 
 def link(sources: list[Source]) -> Graph:
-    sources = sorted(sources, key=lambda source: source.source_id)
+    sources = sorted((source for source in sources if not source.is_forgotten), key=lambda source: source.source_id)
     facts = Facts()
     for source in sources:
         facts.extend(source.facts)

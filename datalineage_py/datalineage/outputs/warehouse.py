@@ -62,13 +62,13 @@ def publish(
         _write_project(Path(folder), dbt.project, manifest, tables)
         dbt.run("run-operation", "publish_payload", "--no-partial-parse", project_dir=Path(folder))
     counts = {name: len(rows) for name, rows in tables.items() if name not in ("sources", "walk")}
-    return Published(schema, [source.source_id for source in sources], counts)
+    return Published(schema, [source.source_id for source in sources if not source.is_forgotten], counts)
 
 
 def _landing_rows(sources: list[Source], manifest: Manifest) -> dict[str, list[Row]]:
     project_id = source_id_of(manifest)
     held = {source.source_id: source for source in sources}
-    if project_id in held:
+    if project_id in held and not held[project_id].is_forgotten:
         _check_environment(held[project_id], manifest)
         graph = link(sources)
     else:
@@ -84,7 +84,10 @@ def _landing_rows(sources: list[Source], manifest: Manifest) -> dict[str, list[R
         }
         for s in sources
     ]
-    return {name: [row for row in rows if row["source_id"] in held] for name, rows in tables.items()}
+    current = {source.source_id for source in sources if not source.is_forgotten}
+    return {
+        name: [row for row in rows if name == "sources" or row["source_id"] in current] for name, rows in tables.items()
+    }
 
 
 def _check_environment(stored: Source, manifest: Manifest) -> None:

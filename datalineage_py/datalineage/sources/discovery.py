@@ -95,7 +95,10 @@ def _portable_name(request: Request) -> str:
         if origin:
             name = re.split(r"[/:]", origin.rstrip("/"))[-1].removesuffix(".git")
             return (name / request.path.relative_to(request.repository)).as_posix()
-    return request.path.as_posix()
+    home = request.work_dir.parent
+    return (
+        home.name / request.path.relative_to(home) if request.path.is_relative_to(home) else request.path
+    ).as_posix()
 
 
 def _with_remembered(seen: Facts, earlier: Facts, now: str) -> Facts:

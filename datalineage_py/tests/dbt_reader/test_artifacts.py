@@ -1,12 +1,13 @@
 """dbt's artifacts as they really arrive."""
 
 import json
+from random import Random
 
 import pytest
 
 from benchmarks.artifacts import write_artifacts
 from benchmarks.project import generate
-from datalineage import LineageClient, LineageError
+from datalineage import LineageClient, LineageError, SchemaChange
 from datalineage.sources.dbt import lineage
 from datalineage.sources.dbt.lines import LineMap
 from datalineage_py.tests.artifacts import Artifacts
@@ -72,6 +73,19 @@ def test_lineage_is_kept_when_compiled_sql_goes_missing(project):
     assert project.verdicts(**RENAME) == project.verdicts(drop="email") == {"m": "unknown"}
 
 
+def test_code_that_only_names_tables_needs_no_dbt(project):
+    project.model(
+        "plain", "{{ config(\n  a='{{ this }}'\n) }}\n{# name #}\nselect name from @raw.users", compiled=False
+    )
+    project.model("templated", "select {{ 'id' }} from @raw.users", compiled=False)
+    project.client.discover(project.write())
+    nodes = project.client.analyze_impact(SchemaChange("users", column_drop="name")).nodes
+    assert [(node.verdict, node.location) for node in nodes] == [
+        ("breaks", "models/plain.sql:5"),
+        ("unknown", "models/templated.sql"),
+    ]
+
+
 def test_a_changed_macro_or_parent_is_not_papered_over(project):
     def model(compiled):
         project.model(
@@ -106,6 +120,26 @@ def test_several_processes_and_reuse_give_the_same_graph(tmp_path, monkeypatch, 
     monkeypatch.setattr(lineage, "shares_of", lambda work: [list(work)[:50], list(work)[50:90], list(work)[90:]])
     assert exported("shared") == alone
     assert exported("alone") == alone
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_discovery_after_a_change_equals_a_first_one(tmp_path, seed):
+    random = Random(seed)
+    write_artifacts(generate(40, seed), tmp_path)
+    catalog = json.loads((tmp_path / "catalog.json").read_text())
+    for step in range(8):
+        LineageClient(store=tmp_path / "kept").discover(f"dbt://{tmp_path}")
+        columns, others = (random.choice(list(catalog["sources"].values()))["columns"] for _ in range(2))
+        if step % 2:
+            del columns[random.choice(list(columns))]
+        else:
+            name = random.choice(["fresh", *others])
+            columns[name] = {"name": name, "index": random.randrange(20)}
+        (tmp_path / "catalog.json").write_text(json.dumps(catalog))
+        kept, fresh = (
+            LineageClient(store=tmp_path / name).discover(f"dbt://{tmp_path}") for name in ("kept", str(step))
+        )
+        assert (kept.flows, kept.columns, kept.findings) == (fresh.flows, fresh.columns, fresh.findings)
 
 
 @pytest.mark.parametrize(

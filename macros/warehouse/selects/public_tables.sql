@@ -1,5 +1,6 @@
 {# The public tables' queries. They are macros as `publish` refreshes the tables too, outside the user's project. #}
 
+{#- A source with no tool has been forgotten. -#}
 {% macro select_sources(place) -%}
     {%- for side in ['graph', 'runtime'] %}
     select
@@ -8,6 +9,7 @@
         cast('{{ 'package' if side == 'graph' else 'runtime' }}' as {{ dbt.type_string() }}) as loaded_by,
         cast(replace(substr(discovered_at, 1, 19), 'T', ' ') as {{ dbt.type_timestamp() }}) as discovered_at
     from {{ datalineage.backing(place, side ~ '_sources') }}
+    where tool <> ''
     {{ 'union all' if loop.first }}
     {%- endfor %}
 {%- endmacro %}

@@ -7,21 +7,20 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from datalineage.graph.facts import ANY_COLUMN, TEST_TYPES, Columns, Facts, Flow, Use, opaque_flow, table_ref
+from datalineage.graph.facts import TEST_TYPES, Columns, Facts, Flow, Use, opaque_flow, table_ref
 from datalineage.graph.identity import TableIndex
 from datalineage.sources.dbt.code import HOOKS
 from datalineage.sources.dbt.declared import ColumnsOf, referenced
 from datalineage.sources.dbt.lines import LineMap
 from datalineage.sources.dbt.manifest import Resource
+from datalineage.sources.dbt.rendering import EPHEMERAL_PREFIX, render
 from datalineage.sources.dbt.words import columns_named
 from datalineage.sources.sql_facts import facts_of
 from datalineage.sql import EXTERNAL_CTE
 from datalineage.sql.dialects import Dialect
 from datalineage.sql.results import Catalog, no_columns
 
-_EPHEMERAL = "__dbt__cte__"
-_QUALIFIED_OR_EPHEMERAL = re.compile(rf"""\.[^\d\s]|{_EPHEMERAL}|/""")
-_RELATION_CALL = re.compile(r"\{\{-?\s*(this|(?:ref|source)\s*\([^()]*\))\s*-?\}\}")
+_QUALIFIED_OR_EPHEMERAL = re.compile(rf"""\.[^\d\s]|{EPHEMERAL_PREFIX}|/""")
 
 
 def catalog_for(resource: Resource, parents: list[Resource], index: TableIndex, columns_of: ColumnsOf) -> Catalog:
@@ -30,7 +29,7 @@ def catalog_for(resource: Resource, parents: list[Resource], index: TableIndex, 
     for table in (*parents, resource):
         if table.is_ephemeral:
             for name in (table.alias or table.name, table.name):
-                near.add(_EPHEMERAL + name, table.unique_id)
+                near.add(EPHEMERAL_PREFIX + name, table.unique_id)
         elif table.relation:
             near.add(table.relation, table.unique_id)
             # dbt-duckdb puts a source's external location in place of its name.
@@ -66,7 +65,7 @@ def compiled_facts(resource: Resource, dialect: Dialect, catalog: Catalog, offse
     facts.columns = []
     if resource.resource_type in TEST_TYPES:
         for flow in facts.flows:
-            flow.uses = _as_test(flow.uses)
+            flow.uses = _without_outputs(flow.uses)
     elif columns:
         facts.columns.append(replace(columns, node_id=node_id))
     return facts
@@ -81,10 +80,10 @@ def _without_ephemerals(resource: Resource) -> str:
     return sql
 
 
-def _as_test(uses: list[Use]) -> list[Use]:
-    """A test has no columns: it only matters what it names, and what decides whether it finds rows."""
+def _without_outputs(uses: list[Use]) -> list[Use]:
+    """Of a test it only matters what it names, and what decides whether it finds rows."""
     kept = {
-        (use.column, use.binding, use.certain, use.group): replace(
+        (use.column, use.binding, use.certain, use.quorum, use.group): replace(
             use, child_column=None, kind=use.kind if use.child_column is None else "filter"
         )
         for use in sorted(uses, key=lambda use: use.kind != "mention")
@@ -96,29 +95,20 @@ def _as_test(uses: list[Use]) -> list[Use]:
 def hook_facts(resource: Resource, parents: list[Resource], own: Columns, dialect: Dialect, catalog: Catalog) -> Facts:
     """The manifest holds hooks unrendered. Plain ones are resolved; of the others, any word could be a column."""
     facts, node_id, file = Facts(), resource.unique_id, resource.original_file_path
+    for hook, code in ((hook, entry["sql"]) for hook in HOOKS for entry in resource.settings.get(hook) or []):
+        note, sql = f"in its {hook}", render(code, resource, parents)
+        if sql is None:
+            if uses := [Use(name, None, "mention", certain=False) for name in columns_named(code, own)]:
+                facts.flows.append(Flow(node_id, node_id, node_id, uses, file, note))
+            called = [referenced(call, parents) for call in re.findall(r"\b(?:ref|source)\s*\([^()]*\)", code)]
+            facts.flows += [opaque_flow(table.unique_id, node_id, note, file) for table in called if table]
+            continue
+        from datalineage.sql.script import resolve
 
-    def relation_of(call: re.Match[str]) -> str:
-        table = resource if call[1] == "this" else referenced(call[1], parents)
-        return (table.relation_name if table else None) or call[0]
-
-    for hook in HOOKS:
-        for entry in resource.settings.get(hook) or []:
-            sql = _RELATION_CALL.sub(relation_of, entry["sql"] if isinstance(entry, dict) else entry)
-            if "{{" in sql or "{%" in sql:
-                if uses := [Use(name, None, "mention", certain=False) for name in columns_named(sql, own)]:
-                    facts.flows.append(Flow(node_id, node_id, node_id, uses, file, f"in its {hook}"))
-                called = [
-                    referenced(call, parents) for call in re.findall(r"\b(?:ref|source)\s*\([^()]*\)", entry["sql"])
-                ]
-                facts.flows += [
-                    opaque_flow(table.unique_id, node_id, f"in its {hook}", file) for table in called if table
-                ]
-                continue
-            from datalineage.sql.script import resolve
-
-            found = facts_of(resolve(sql, dialect, catalog), node_id, file, lambda line, word: None)
-            for flow in found.flows:
-                flow.note = f"in its {hook}"
-                flow.uses = [use for use in flow.uses if flow.child_id != node_id or use.child_column != ANY_COLUMN]
-            facts.extend(found)
+        found = facts_of(resolve(sql, dialect, catalog), node_id, file, lambda line, word: None)
+        for flow in found.flows:
+            flow.note = note
+            if flow.child_id == node_id:  # what a hook selects is no column of the model
+                flow.uses = _without_outputs(flow.uses)
+        facts.extend(found)
     return facts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
 
@@ -19,22 +19,19 @@ from datalineage.sources.dbt.describe import meta_of
 from datalineage.sources.dbt.manifest import Resource
 from datalineage.sources.dbt.models import resolved_facts, unreadable_facts
 from datalineage.sources.dbt.parallel import Helpers, shares_of
+from datalineage.sources.dbt.reuse import (
+    RESOLVER_VERSION,
+    Memo,
+    by_resource,
+    changed_names,
+    columns_digest,
+    is_indifferent,
+)
 from datalineage.sources.dbt.tables import ProjectTables
 from datalineage.sql.results import no_columns
 
-# Raise it when the same SQL would now give other facts, so that stored ones are not reused.
-_RESOLVER_VERSION = 1
 _WITH_CODE = ("model", "snapshot", "test", "analysis", "operation")
 _OVERHEAD = 1000  # of resolving anything at all, in characters of SQL
-_NESTED_TYPES = ("array", "struct", "row", "map")
-
-
-class Memo(msgspec.Struct, array_like=True):
-    """What a resource's facts were made from."""
-
-    code: str
-    sql: str
-    inputs: dict[str, str]  # a digest of each table's columns
 
 
 Results = dict[str, tuple[str, Facts]]  # by resource: its memo and its facts
@@ -46,7 +43,7 @@ class ProjectLineage:
         self.facts = Facts()
         self.uncompiled: list[str] = []
         self._tables, self._resources, self._causes = tables, tables.resources, causes
-        self._earlier = _by_resource(earlier)
+        self._earlier = by_resource(earlier)
         self._reusable: list[Results] = [
             {key: (earlier.memo.get(key, ""), facts) for key, facts in self._earlier.items()}
         ]
@@ -54,6 +51,7 @@ class ProjectLineage:
         self._columns: dict[str, Columns] = {}
         self._digests: dict[str, str] = {}
         self._started: set[str] = set()
+        self._changes = cache(self._changes_since)
 
         first, *others = shares_of(
             {unique_id: self._work_on(unique_id, earlier.memo) for unique_id in self._in_order()}
@@ -149,7 +147,7 @@ class ProjectLineage:
         node_id, tables = resource.unique_id, self._tables
         parents, offset = tables.parents(resource), tables.code_offset(resource)
         code = digest(
-            _RESOLVER_VERSION,
+            RESOLVER_VERSION,
             tables.dialect.parser,
             signature,
             (resource.raw_code, resource.original_file_path, offset, resource.settings.get("materialized")),
@@ -160,8 +158,8 @@ class ProjectLineage:
         for results in self._reusable:
             stored, facts = results.get(node_id) or ("", Facts())
             memo = msgspec.json.decode(stored, type=Memo) if stored else None
-            if memo and memo.code == code and sql in (None, memo.sql) and self._inputs_hold(memo, resource):
-                self._results[node_id] = (stored, facts)
+            if memo and memo.code == code and sql in (None, memo.sql) and self._inputs_hold(memo, resource, facts):
+                self._results[node_id] = (msgspec.json.encode(memo).decode(), facts)
                 facts.columns = [tables.documented(resource, c) if c.node_id == node_id else c for c in facts.columns]
                 return facts
 
@@ -179,38 +177,33 @@ class ProjectLineage:
         self._results[node_id] = (msgspec.json.encode(Memo(code, sql, inputs)).decode(), facts)
         return facts
 
-    def _inputs_hold(self, memo: Memo, resource: Resource) -> bool:
-        return all(self._digest(table, resource) == stored for table, stored in memo.inputs.items())
+    def _inputs_hold(self, memo: Memo, reader: Resource, facts: Facts) -> bool:
+        """Brings the memo up to date with the changes that make no difference to the reader."""
+        for table_id, stored in memo.inputs.items():
+            current = self._digest(table_id, reader)
+            if current == stored:
+                continue
+            changed = self._changes(table_id, stored) if table_id != reader.unique_id else None
+            if changed is None or not reader.compiled_code:
+                return False
+            configured = msgspec.json.encode([reader.settings, reader.test_metadata]).decode()
+            code = f"{reader.compiled_code} {reader.raw_code} {configured} {self._tables.macros.text(reader)}"
+            if not is_indifferent(facts, code.lower(), table_id, changed):
+                return False
+            memo.inputs[table_id] = current
+        return True
+
+    def _changes_since(self, table_id: str, old_digest: str) -> set[str] | None:
+        table = self._resources.get(table_id)
+        versions = [*self._earlier.get(table_id, Facts()).columns, self._tables.listed(table)] if table else []
+        old = next((columns for columns in versions if columns_digest(columns) == old_digest), None)
+        return changed_names(old, self.columns_of(table_id)) if old else None
 
     def _digest(self, table_id: str, reader: Resource) -> str:
         if table_id == reader.unique_id:
             return digest(self._tables.listed(reader).names)
-        if table_id.startswith(TABLE_REF):
+        if table_id not in self._resources:
             return digest(self._tables.index.candidates(table_id.removeprefix(TABLE_REF)))
         if table_id not in self._digests:
-            columns = self.columns_of(table_id)
-            nested = {
-                name: kind
-                for name, kind in columns.types.items()
-                if kind.lower().startswith(_NESTED_TYPES) or kind.endswith("]")
-            }
-            self._digests[table_id] = digest(
-                table_id in self._resources, columns.names, columns.complete, sorted(nested.items())
-            )
+            self._digests[table_id] = columns_digest(self.columns_of(table_id))
         return self._digests[table_id]
-
-
-def _by_resource(facts: Facts) -> dict[str, Facts]:
-    """The stored facts that came from each resource's code."""
-    grouped: dict[str, Facts] = {node.node_id: Facts() for node in facts.nodes}
-    for flow in facts.flows:
-        grouped[flow.via_id].flows.append(flow)
-    for edge in facts.edges:
-        if edge.evidence == "parsed":
-            grouped[edge.parent_id if edge.kind == "writes" else edge.child_id].edges.append(edge)
-    for columns in facts.columns:
-        grouped[columns.node_id].columns.append(columns)
-    for finding in facts.findings:
-        if finding.node_id and finding.code != "invalid_convention":
-            grouped[finding.node_id].findings.append(finding)
-    return grouped

@@ -1,0 +1,40 @@
+"""SQL from code whose only Jinja names tables, which needs no dbt."""
+
+from __future__ import annotations
+
+import re
+
+from datalineage.sources.dbt.declared import referenced
+from datalineage.sources.dbt.manifest import Manifest, Resource
+from datalineage.sources.dbt.tables import ProjectTables
+
+EPHEMERAL_PREFIX = "__dbt__cte__"
+_RELATION = re.compile(
+    r"""\{\{\s*(this|(?:ref|source)\s*\((?:[\s,]|'[^']*'|"[^"]*"|v(?:ersion)?\s*=\s*\d*)*\))\s*\}\}"""
+)
+_WITHOUT_OUTPUT = re.compile(r"\{#.*?#\}|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}", re.DOTALL)
+
+
+def render(code: str, resource: Resource, parents: list[Resource]) -> str | None:
+    """Line for line. None if the code has any other Jinja."""
+
+    def relation_of(call: re.Match[str]) -> str:
+        table = resource if call[1] == "this" else referenced(call[1], parents)
+        name = EPHEMERAL_PREFIX + table.name if table and table.is_ephemeral else table and table.relation_name
+        return name + _line_breaks(call) if name else call[0]
+
+    sql = _RELATION.sub(relation_of, _WITHOUT_OUTPUT.sub(_line_breaks, code))
+    return None if re.search(r"\{[{%#]|[}%#]\}", sql) else sql
+
+
+def _line_breaks(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n")
+
+
+def render_plain_code(manifest: Manifest, tables: ProjectTables) -> None:
+    """Fill in the compiled SQL that is missing, where that is sure to be what dbt would write."""
+    if any(key.endswith((".ref", ".source")) for key in manifest.macros):
+        return  # the project overrides them
+    for resource in tables.resources.values():
+        if resource.raw_code and not resource.compiled_code and resource.language == "sql":
+            resource.compiled_code = render(resource.raw_code, resource, tables.parents(resource))
