@@ -5,10 +5,11 @@
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
     {% if found and not found.is_table %}{% do adapter.drop_relation(found) %}{% endif %}
-    {% call statement('main') %}{{ datalineage.create_empty_sql(relation, sql) }}{% endcall %}
+    {% call statement('create') %}{{ datalineage.create_empty_sql(relation, sql) }}{% endcall %}
     {% do adapter.commit() %}
 
     {% do datalineage.lineage_run_atomically(datalineage.replace_rows_sql(relation, sql)) %}
+    {% call noop_statement('main', 'REPLACED ROWS') %}{{ sql }}{% endcall %}
 
     {% if post_hooks or config.get('grants') or config.get('persist_docs') %}
         {% call statement('begin') %}select 1{% endcall %}

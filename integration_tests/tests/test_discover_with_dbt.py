@@ -41,6 +41,7 @@ def test_files_newer_than_the_manifest(bench):
     bench.cli("discover", "dbt://.", "--no-compile")
     assert verdicts(bench.ask_cli(DROP)) == {"users": "reshaped", "names": "unknown"}
     assert (None, "old_manifest") in finding_codes(bench)
+    assert "older than models/names.sql" in bench.cli("impact", "names", "--fail-on", "unknown", status=1)
 
     bench.cli("discover", "dbt://.")
     assert verdicts(bench.ask_cli(DROP)) == {"users": "reshaped"}

@@ -93,6 +93,31 @@ def test_publish_comes_first_and_replaces_only_its_own_sources(small, new_wareho
     assert bench.rows("select distinct source_id from lineage_sources") == [("dbt://small",)]
 
 
+def test_what_changed_outside_a_models_file_is_unknown(small):
+    bench = small(DuckDB, "vars: {pick: name}\nmodels:\n  datalineage: {+schema: lineage}\n")
+    bench.write("models/picked.sql", "select {{ var('pick') }} from {{ source('raw', 'users') }}")
+    publish(bench)
+    bench.edit("dbt_project.yml", "name}\nmodels:", "age}\nmodels:\n  small: {users: {+materialized: incremental}}")
+    bench.write("models/sneaky.sql", "select age from raw.users")
+    [answer] = bench.ask({"table": "raw.users", "drop": "age"})
+    assert verdicts(answer) == dict.fromkeys(["picked", "users", "sneaky", "names", "mail.list"], "unknown")
+
+
+@pytest.mark.services
+def test_the_projects_aliases_and_grants_are_followed(small, postgres_port):
+    settings = (
+        "vars: {datalineage_read_from: analytics_lineage}\n"
+        "models:\n  datalineage: {+schema: lineage, +grants: {select: [analyst]}}\n"
+    )
+    bench = small(lambda folder: Postgres(postgres_port), settings)
+    bench.write("macros/alias.sql", "{% macro generate_alias_name(name, node) %}t_{{ node.name }}{% endmacro %}")
+    bench.build_package()
+    publish(bench)
+    bench.rows("grant usage on schema analytics_lineage to analyst")
+    [answer] = bench.ask({"table": "raw.users", "drop": "name"}, target="reader")
+    assert verdicts(answer) == {"users": "reshaped", "names": "breaks"}
+
+
 def test_a_newer_format_is_refused(small):
     bench = small(DuckDB)
     publish(bench)

@@ -55,3 +55,12 @@
         'findings': {'columns': ['node_id', 'code', 'cause', 'remedy', 'file'], 'rows': findings},
     }) }}
 {%- endmacro %}
+
+
+{# Whoever may read lineage_sources may also read the tables that lineage_impact needs. #}
+{% macro grant_backing_tables() %}
+    {%- for name in ['runtime_sources', 'runtime_walk'] if execute and config.get('grants') %}
+        {%- do apply_grants(datalineage.backing(datalineage.own_place(), name), config.get('grants'), should_revoke=true) %}
+    {%- endfor %}
+    {{- return('') }}
+{%- endmacro %}

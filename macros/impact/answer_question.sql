@@ -24,12 +24,13 @@
         {%- do children.update({task_id: children.get(task_id, []) + [launched_id]}) %}
     {%- endfor %}
 
+    {%- do datalineage.link_new_readers(lineage, published, origin, children) if '.' in (origin['relation'] or '') %}
     {%- set downstream = datalineage.reach_from(roots, children) %}
     {%- set texts = datalineage.read_node_records(published, ['signature', 'finding'] + ([] if is_whole else ['flow']), downstream | list) %}
     {%- set walk = {
-        'lineage': lineage, 'texts': texts, 'roots': roots, 'nodes': datalineage.nodes_by_id(lineage, downstream),
+        'lineage': lineage, 'published': published, 'texts': texts, 'roots': roots, 'nodes': datalineage.nodes_by_id(lineage, downstream),
         'changed': datalineage.out_of_date(lineage, published, texts, downstream),
-        'judgements': {}, 'direct': {}, 'reached': {}, 'named': {}, 'out': {}, 'into': {},
+        'judgements': {}, 'direct': {}, 'reached': {}, 'named': {}, 'doubts': {}, 'out': {}, 'into': {},
     } %}
     {%- if is_whole %}
         {%- for root in roots %}{% do walk['direct'].update(dict.fromkeys(children.get(root, []))) %}{% endfor %}

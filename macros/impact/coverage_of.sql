@@ -13,7 +13,7 @@
         {%- set anchor = published['place']['lineage_sources'] if published['place'] else none %}
         {%- do notes.append(
             'Table level only: no column lineage of this project is published' ~ (' in ' ~ anchor['schema'] if anchor else '')
-            ~ ', and tables named without ref() were not searched. Run `datalineage discover` and `datalineage publish`'
+            ~ ', and tables named without ref() were searched only for this one. Run `datalineage discover` and `datalineage publish`'
             ~ ('.' if var('datalineage_read_from', none) else ", or set the var datalineage_read_from to production's lineage schema.")) %}
     {%- endif %}
     {%- if walk['changed'] %}
@@ -28,7 +28,8 @@
     {%- set findings = published['records'].get('finding', []) | list %}
     {%- for (kind, node_id), text in walk['texts'].items() if kind == 'finding' %}
         {%- set verdict = 'reshaped' if node_id in walk['roots'] else judged.get(node_id, ['stale'])[0] %}
-        {%- for finding in fromjson(text) if verdict == 'unknown' or (finding['code'] == 'similar_table' and verdict != 'stale') %}
+        {%- for finding in fromjson(text) 
+            if verdict == 'unknown' or finding['code'] == 'column_not_found' or (finding['code'] == 'similar_table' and verdict != 'stale') %}
             {%- do findings.append(finding) %}
         {%- endfor %}
     {%- endfor %}

@@ -14,6 +14,7 @@
     {%- for root in walk['roots'] %}{% do events.update({root: dict(first_events.items())}) %}{% endfor %}
     {%- do walk.update({'events': events, 'rules': (published['records'].get('rules') or [none])[0] or datalineage.table_level_rules()}) %}
     {%- do datalineage.walk_columns(walk) %}
+    {%- do notes.extend(walk['doubts']) %}
     {%- do datalineage.check_columns(walk, changes, published, notes) %}
 
     {%- set judged, nodes = walk['judgements'], walk['nodes'] %}

@@ -7,7 +7,8 @@
         table, column, rename, drop, retype, add, format, depth, fail_on,
         {'drop_table': drop_table, 'boundary': boundary, 'save': save}, kwargs) %}
 
-    {%- set own_place, production_place = datalineage.own_place(), datalineage.production_place() %}
+    {%- set own_place = datalineage.own_place() %}
+    {%- set production_place = datalineage.production_place(own_place) %}
     {%- set published = datalineage.read_published(production_place or own_place, own_place) %}
     {%- set lineage = datalineage.assemble_lineage(published) %}
     {%- set answer, failed = datalineage.answer_question(question, lineage, published) %}

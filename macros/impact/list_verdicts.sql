@@ -52,20 +52,21 @@
     {%- if listed | length < nodes | length %}
         {%- do notes.append((nodes | length - listed | length) ~ ' more impacted nodes are left out by boundary or depth.') %}
     {%- endif %}
-    {{- return([{'nodes': listed, 'owners': owners.values() | list, 'tests': tests}, question['fail_on'] and datalineage.trips_gate(question['fail_on'], nodes + tests)]) }}
+    {{- return([{'nodes': listed, 'owners': owners.values() | list, 'tests': tests}, question['fail_on'] and datalineage.trips_gate(question['fail_on'], nodes + tests, walk['published'])]) }}
 {%- endmacro %}
 
 
 {# A verdict trips on itself or worse; a criticality on a node that high or higher that breaks or is unknown. #}
-{% macro trips_gate(levels, entries) %}
+{% macro trips_gate(levels, entries, published) %}
     {%- set verdicts, criticalities = ['breaks', 'unknown', 'reshaped', 'affected', 'stale'], ['critical', 'high', 'medium', 'low'] %}
     {%- set tripped = [] %}
+    {%- set unread_code = ['unknown'] if published['records'].get('finding', []) | selectattr('code', 'equalto', 'old_manifest') | list else [] %}
     {%- for level in levels %}
         {%- if level not in verdicts + criticalities %}
             {{- exceptions.raise_compiler_error("Cannot fail on '" ~ level ~ "'. Choose from: " ~ (verdicts + criticalities) | join(', ') ~ '.') }}
         {%- endif %}
         {%- set scale = verdicts if level in verdicts else criticalities %}
-        {%- set found = entries | map(attribute='verdict') if level in verdicts
+        {%- set found = entries | map(attribute='verdict') | list + unread_code if level in verdicts
             else entries | selectattr('verdict', 'in', verdicts[:2]) | map(attribute='criticality', default='medium') %}
         {%- do tripped.extend(found | select('in', scale[:scale.index(level) + 1])) %}
     {%- endfor %}

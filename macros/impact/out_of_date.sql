@@ -17,6 +17,7 @@
         {%- set state = namespace(differs=then is none
             or (resource['checksum'] if 'checksum' in resource else none) != then['checksum']
             or ('depends_on' in resource and 'nodes' in resource['depends_on'] and resource['depends_on']['nodes'] != then['parents'])
+            or ('materialized' in config and config['materialized'] == 'incremental') != then['incremental']
             or (kind == 'exposure' and datalineage.declared_columns(resource) != then['columns'])) %}
         {%- if not state.differs %}
             {%- for key in settings.intersection(config).union(then['config']) if key in then['config'] or config[key] %}
@@ -25,6 +26,7 @@
             {%- for key in (fields if kind not in ('model', 'test') else []) if (resource.get(key) or none) != then['fields'].get(key) %}
                 {%- set state.differs = true %}
             {%- endfor %}
+            {%- for name in then['vars'] if var(name, none) != then['vars'][name] %}{% set state.differs = true %}{% endfor %}
             {%- for macro_id in then['macros'] %}
                 {%- if macro_id not in macro_changed %}
                     {%- do macro_changed.update({macro_id: datalineage.macro_differs(macro_id, published_macros.get(macro_id))}) %}

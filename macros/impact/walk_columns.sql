@@ -62,6 +62,9 @@
         {%- set is_users_own = event['chain'] | length == 1 %}
         {%- do datalineage.pass_verdicts(walk, [[flow, use, event, rule]])
             if is_sure_break or (rule['verdict'] in ('breaks', 'unknown') and not is_users_own) %}
+        {#- The changed table is listed only if it surely breaks. #}
+        {%- do walk['doubts'].update({"The table's own code may need " ~ event['chain'][0] ~ ', ' ~ (flow['note'] or 'in its SQL') ~ '.': true})
+            if is_users_own and rule['verdict'] == 'breaks' and not use[5] %}
     {%- endfor %}
 {%- endmacro %}
 

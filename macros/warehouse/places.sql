@@ -14,16 +14,22 @@
 {% endmacro %}
 
 
-{# The place that the var datalineage_read_from names, as `schema` or `database.schema`. #}
-{% macro production_place() %}
+{#
+    The place that the var datalineage_read_from names: `schema`, `database.schema`, or `database.schema.table` with
+    production's alias of lineage_sources.
+#}
+{% macro production_place(own_place) %}
     {% set named = var('datalineage_read_from', none) %}
     {% if not named %}{{ return(none) }}{% endif %}
-    {% if named is not string or named.count('.') > 1 %}
+    {% if named is not string or named.count('.') > 2 %}
         {{ exceptions.raise_compiler_error('The var datalineage_read_from must be `schema` or `database.schema`, not ' ~ named ~ '.') }}
     {% endif %}
     {% set parts, place = (named | replace('"', '') | replace('`', '')).split('.'), {} %}
+    {% set database, schema, alias = ([target.database] if parts | length == 1 else []) + parts + ([] if parts | length == 3 else ['lineage_sources']) %}
+    {% set own = own_place['lineage_sources'] if own_place else none %}
+    {% if own and parts | length < 3 and [own['database'], own['schema']] | lower == [database, schema] | lower %}{{ return(own_place) }}{% endif %}
     {% for name in datalineage.public_models() %}
-        {% do place.update({name: {'database': parts[0] if parts | length == 2 else target.database, 'schema': parts[-1], 'alias': name}}) %}
+        {% do place.update({name: {'database': database, 'schema': schema, 'alias': alias | replace('lineage_sources', name)}}) %}
     {% endfor %}
     {{ return(place) }}
 {% endmacro %}

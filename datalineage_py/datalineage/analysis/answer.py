@@ -73,13 +73,16 @@ class Answer(Struct):
     coverage: Coverage
 
 
-def trips_gate(fail_on: Sequence[str], nodes: list[ImpactedNode], tests: list[ImpactedTest]) -> bool:
+def trips_gate(
+    fail_on: Sequence[str], nodes: list[ImpactedNode], tests: list[ImpactedTest], has_unread_code: bool
+) -> bool:
     """A verdict trips on itself or worse; a criticality on a node that high or higher that breaks or is unknown."""
     if unknown := [level for level in fail_on if level not in (*VERDICTS, *CRITICALITIES)]:
         raise LineageError(f"Cannot fail on '{unknown[0]}'. Choose from: {', '.join((*VERDICTS, *CRITICALITIES))}.")
     found = {node.verdict for node in (*nodes, *tests)}
     found |= {node.criticality for node in nodes if node.verdict in VERDICTS[:2]}
     found |= {"medium" for test in tests if test.verdict in VERDICTS[:2]}
+    found |= {"unknown"} if has_unread_code else set()
     return any(
         not found.isdisjoint(scale[: scale.index(level) + 1])
         for level in fail_on

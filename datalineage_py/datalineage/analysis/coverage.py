@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from datetime import datetime
 
 from datalineage.analysis.answer import Coverage, Gap, SourceSearched
@@ -12,7 +13,12 @@ _PLACES = {"dbt": "dbt", "airflow": "Airflow", "spark": "Spark", "etl": "scripts
 
 
 def coverage_of(
-    graph: Graph, roots: list[str], judged: dict[str, Judgement], notes: list[str], now: datetime
+    graph: Graph,
+    roots: list[str],
+    judged: dict[str, Judgement],
+    downstream: Container[str],
+    notes: list[str],
+    now: datetime,
 ) -> Coverage:
     sources = [
         SourceSearched(
@@ -31,6 +37,7 @@ def coverage_of(
         for f in graph.findings
         if f.blind
         or verdicts.get(f.node_id or "") == "unknown"
+        or (f.code == "column_not_found" and f.node_id in downstream)
         or (f.code == "similar_table" and verdicts.get(f.node_id or "", "stale") != "stale")
     ]
     tools = {source.tool for source in sources}

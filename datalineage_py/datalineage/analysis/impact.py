@@ -46,6 +46,7 @@ def analyze(
     wholly = [root for change in changes if change.kind == "table" for root in roots_of[change.node_id]]
 
     walk = Walk(graph, _first_events(changes, roots_of))
+    notes += walk.doubts
     notes += _check_columns(graph, changes, walk.named)
     children = dict(graph.children)
     for parent_id, child_id in (
@@ -89,13 +90,15 @@ def analyze(
                 )
             )
 
-    failed = trips_gate(fail_on, nodes, tests)
+    failed = trips_gate(fail_on, nodes, tests, any(finding.code == "old_manifest" for finding in graph.findings))
     listed = [
         n for n in nodes if (not boundary or n.direct or n.crosses_boundary) and (depth is None or n.depth <= depth)
     ]
     if len(listed) < len(nodes):
         notes.append(f"{len(nodes) - len(listed)} more impacted nodes are left out by boundary or depth.")
-    return Answer(changes, listed, _owners(graph, listed), tests, coverage_of(graph, roots, judged, notes, now)), failed
+    return Answer(
+        changes, listed, _owners(graph, listed), tests, coverage_of(graph, roots, judged, depths, notes, now)
+    ), failed
 
 
 def _same_thing(graph: Graph, node_id: str) -> list[str]:

@@ -52,6 +52,7 @@ class Walk:
         self.direct: set[str] = set()
         self.reached: set[tuple[str, str]] = set()  # from a table to whatever was judged for using it
         self.named: set[str] = set()  # the changed columns that some code spells out
+        self.doubts: dict[str, None] = {}  # about the changed table, which is listed only if it surely breaks
         self._graph, self._roots, self._events = graph, set(events), events
         self._flows: dict[str, list[Flow]] = {}
         readers: dict[str, set[str]] = {}
@@ -87,6 +88,10 @@ class Walk:
             is_users_own = len(hit.event.chain) == 1
             if is_sure_break or (hit.rule.verdict in ("breaks", "unknown") and not is_users_own):
                 self._pass_verdict(hit)
+            elif hit.rule.verdict == "breaks" and not hit.use.certain:
+                self.doubts[f"The table's own code may need {hit.event.chain[0]}, {hit.flow.note or 'in its SQL'}."] = (
+                    None
+                )
         if via_id in self.judgements and self.judgements[via_id].verdict == "breaks":
             made = self._following(hits, is_mended=True)
 

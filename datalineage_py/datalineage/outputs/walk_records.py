@@ -18,7 +18,7 @@ from datalineage.sources.dbt.code import WATCHED_FIELDS, WATCHED_SETTINGS
 
 # Redshift's longest text is 65,535 bytes, and a character takes up to four.
 _PART_LENGTH = 16_000
-_NOT_IN_DBT_GRAPH = ("unit_test", "table", "file")
+_NOT_IN_DBT_GRAPH = ("unit_test", "operation", "table", "file")
 _NODE_FIELDS = (
     *("node_id", "name", "label", "aliases", "tool", "resource_type", "relation", "file", "line", "part_of"),
     *("owners", "owner", "owner_email", "team", "slack", "criticality"),

@@ -21,7 +21,7 @@ from datalineage.outputs.tables import Row, graph_rows, owner_rows
 from datalineage.outputs.walk_records import walk_rows
 from datalineage.sources.dbt.manifest import PACKAGE, Manifest
 from datalineage.sources.dbt.project import PROJECT_FILE, Project
-from datalineage.sources.dbt.reader import declared_facts, source_id_of
+from datalineage.sources.dbt.reader import declared_facts, moved_relation, source_id_of
 from datalineage.sources.dbt.runner import Dbt
 from datalineage.sources.discovery import stamped
 from datalineage.sources.request import DbtOptions
@@ -69,7 +69,11 @@ def _landing_rows(sources: list[Source], manifest: Manifest) -> dict[str, list[R
     project_id = source_id_of(manifest)
     held = {source.source_id: source for source in sources}
     if project_id in held and not held[project_id].is_forgotten:
-        _check_environment(held[project_id], manifest)
+        if moved := moved_relation(held[project_id].facts, manifest):
+            raise LineageError(
+                f"The store is from another environment: it has {moved[0]} where this target has {moved[1]}. "
+                "Discover and publish with the same --target."
+            )
         graph = link(sources)
     else:
         # Other tools' tables must still meet the project's models.
@@ -88,21 +92,6 @@ def _landing_rows(sources: list[Source], manifest: Manifest) -> dict[str, list[R
     return {
         name: [row for row in rows if name == "sources" or row["source_id"] in current] for name, rows in tables.items()
     }
-
-
-def _check_environment(stored: Source, manifest: Manifest) -> None:
-    """A few models may have moved since the discovery, but not most."""
-    pairs = [
-        (node.relation, manifest.nodes[node.node_id].relation or "")
-        for node in stored.facts.nodes
-        if node.relation and node.node_id in manifest.nodes
-    ]
-    moved = [(there, here) for there, here in pairs if there.lower() != here.lower()]
-    if 2 * len(moved) > len(pairs):
-        raise LineageError(
-            f"The store is from another environment: it has {moved[0][0]} where this target has {moved[0][1]}. "
-            "Discover and publish with the same --target."
-        )
 
 
 def _write_project(folder: Path, project: Project, manifest: Manifest, tables: dict[str, list[Row]]) -> None:

@@ -67,11 +67,85 @@ def test_a_sources_freshness(project):
     assert project.verdicts(**RENAME) == {"users": "breaks"}
 
 
-def test_a_branch_that_was_not_compiled_does_not_look_safe(project):
+@pytest.mark.parametrize(
+    ("code", "change", "verdict"),
+    [
+        ("{% if is_incremental() %}\nwhere name > ''\n{% endif %}", RENAME, "breaks"),
+        ("{% if is_incremental() %}\nwhere name > ''\n{% endif %}", {"drop": "email"}, None),
+        ("{% if is_incremental() %} where id > 0\n{% else %}\nwhere name > ''{% endif %}", RENAME, "breaks"),
+        (
+            "{% if is_incremental() %} union all select * from p.other {% endif %}",
+            {"table": "other", "add": "x"},
+            "breaks",
+        ),
+        ("{% if is_incremental() %} where name > {{ var('x') }} {% endif %}", RENAME, "unknown"),
+        ("{% if is_incremental() %} where name > {{ var('x') }} {% endif %}", {"drop": "email"}, None),
+        ("{% set c = 'name' %}{% if is_incremental() %} where {{ c }} > '' {% endif %}", RENAME, "unknown"),
+        ("{% set later = is_incremental() %}{% if later %} where name > '' {% endif %}", RENAME, "unknown"),
+        ("{% if target.name == 'prod' %} where name > '' {% endif %}", RENAME, "unknown"),
+        (
+            "{% if flags.FULL_REFRESH %} union select k from p.other {% endif %}",
+            {"table": "other", "drop": "k"},
+            "unknown",
+        ),
+        ("{% if not is_incremental() %} union select * from @raw.users {% endif %}", {"add": "age"}, "unknown"),
+        ("{% set q %} select max(name) from @raw.users {% endset %} limit {{ ask(q) }}", RENAME, "unknown"),
+    ],
+)
+def test_code_that_is_not_in_the_compiled_sql(project, code, change, verdict):
+    project.model("other", "select 1 as k")
+    called = project.macro("ask", "{{ run_query(q) }}") if "ask(" in code else {}
+    project.model("m", f"select id from @raw.users\n{code}", compiled="select id from db.raw.users", fields=called)
+    assert project.verdicts(**change).get("m") == verdict
+
+
+def test_a_branch_has_the_lines_of_the_file(project):
     project.model("m", "select id from @raw.users\n{% if is_incremental() %}\nwhere name > ''\n{% endif %}")
-    [node] = project.impact(**RENAME).nodes
-    assert (node.verdict, node.location) == ("unknown", "models/m.sql:3")
-    assert project.verdicts(drop="email") == {}
+    assert project.impact(**RENAME).nodes[0].location == "models/m.sql:3"
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"post-hook": [{"sql": "{{ check() }}"}]},
+        {"pre-hook": [{"sql": "delete from {{ target.schema }}.other where k = 0"}]},
+        {"sql_header": "set top = (select max(k) from {{ target.schema }}.other);"},
+    ],
+)
+def test_hooks_that_reach_another_table(project, config):
+    project.model("other", "select 1 as k")
+    called = project.macro("check", "select k from {{ ref('other') }}")
+    project.model("m", "select 1 as x", fields=called, **config)
+    assert project.verdicts("other", drop="k") == {"m": "unknown"}
+
+
+def test_hooks_of_the_project_and_of_seeds(project):
+    project.model("other", "select 1 as k")
+    project.model("ending", "insert into log (n) select max(k) from p.other", kind="operation")
+    project.model("idle", "{{ log('done') }}", kind="operation")
+    project.model("codes", "", kind="seed", **{"post-hook": [{"sql": "create index i on {{ this }} (label)"}]})
+    assert project.verdicts("other", drop="k")["ending"] == "breaks"
+    assert project.verdicts("codes", drop="label") == {"codes": "breaks"}
+    assert "operation.p.idle" not in project.discover().nodes
+
+
+def test_a_doubt_about_the_changed_models_own_hook_is_told(project):
+    project.model("m", COPY, **{"post-hook": [{"sql": "{{ mask(this, 'name') }}"}]})
+    assert project.impact("m", **RENAME).coverage.notes == ["The table's own code may need m.name, in its post-hook."]
+
+
+def test_a_foreign_key(project):
+    key = {"type": "foreign_key", "to": "source('raw', 'users')", "to_columns": ["name"]}
+    project.model("m", "select id from @raw.users", fields={"constraints": [key]})
+    assert project.verdicts(**RENAME) == {"m": "breaks"}
+
+
+def test_a_list_compiled_before_its_table_was_built(project):
+    called = project.macro("star", "{{ adapter.get_columns_in_relation(t) }}")
+    placeholder = "select *\n/* No columns were returned. Maybe the relation doesn't exist yet */ from db.raw.users"
+    project.model("m", "select {{ star(prefix='x_') }} from @raw.users", compiled=placeholder, fields=called)
+    project.model("below", "select x_name from @m")
+    assert project.verdicts(**RENAME) == {"m": "unknown", "below": "unknown"}
 
 
 def test_a_branch_inside_a_macro(project):
@@ -84,7 +158,8 @@ def test_a_branch_inside_a_macro(project):
 
 def test_a_table_read_only_in_a_branch_that_was_not_compiled(project):
     project.model("m", "select 1 as x {% if is_incremental() %} union all select count(*) from @raw.users {% endif %}")
-    assert project.verdicts(**RENAME) == {"m": "unknown"}
+    assert project.verdicts(**RENAME) == {}
+    assert project.verdicts() == {"m": "affected"}
 
 
 def test_this(project):

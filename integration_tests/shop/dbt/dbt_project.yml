@@ -11,6 +11,7 @@ vars:
 models:
   datalineage:
     +schema: lineage
+    +materialized: lineage_table
     +enabled: "{{ target.name == 'prod' }}"
   shop:
     staging:

@@ -32,7 +32,7 @@
 {# A published node of this project that dbt's graph would show, and does not, has been deleted since. #}
 {% macro merged_nodes(place) -%}
     {{ datalineage.both_sides(place, 'nodes', 'node_id',
-        "resource_type in ('unit_test', 'table', 'file') or source_id not in " ~ datalineage.project_source_ids(place)) }}
+        "resource_type in ('unit_test', 'operation', 'table', 'file') or source_id not in " ~ datalineage.project_source_ids(place)) }}
 {%- endmacro %}
 
 

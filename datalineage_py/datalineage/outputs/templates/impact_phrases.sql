@@ -14,6 +14,17 @@
 {%- endmacro %}
 
 
+{% macro verdict_title(verdict) -%}
+    {{- {
+        'breaks': 'Must be edited',
+        'unknown': 'Unknown: check these yourself',
+        'reshaped': 'Still run, with other columns',
+        'affected': 'Still run, with other values or rows',
+        'stale': 'Stale until the above is mended, across a boundary',
+    }[verdict] -}}
+{%- endmacro %}
+
+
 {% macro tally_phrase(entries) -%}
     {%- set verdicts = entries | map(attribute='verdict') | list -%}
     {%- for verdict in ['breaks', 'unknown', 'reshaped', 'affected', 'stale'] if verdict in verdicts -%}

@@ -8,17 +8,11 @@
 {% endfor -%}
 {{ datalineage.tally_phrase(nodes) or 'No impacted node was found in what was searched' }}.
 
-{%- for verdict, title in [
-    ('breaks', 'Must be edited'),
-    ('unknown', 'Unknown: check these yourself'),
-    ('reshaped', 'Still run, with other columns'),
-    ('affected', 'Still run, with other values or rows'),
-    ('stale', 'Stale until the above is mended, across a boundary'),
-] -%}
+{%- for verdict in ['breaks', 'unknown', 'reshaped', 'affected', 'stale'] -%}
     {%- for node in nodes if node['verdict'] == verdict and (verdict != 'stale' or node['crosses_boundary']) -%}
         {%- if loop.first %}
 
-{{ title }}
+{{ datalineage.verdict_title(verdict) }}
         {%- endif %}
   {{ node['label'] }}  [{{ node['tool'] }} {{ node['resource_type'] }}, {{ node['criticality'] }}, {{ node['owner'] or 'no owner' }}
         {{- ', across a boundary' if node['crosses_boundary'] and verdict != 'stale' }}]

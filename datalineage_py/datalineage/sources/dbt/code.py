@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from hashlib import md5, sha1
 from typing import Any, NamedTuple
 
@@ -34,8 +35,9 @@ COLUMN_SETTINGS = (
 )
 HOOKS = ("pre-hook", "post-hook")
 # What the package compares, beside the file's checksum, to see that published lineage is out of date.
-WATCHED_SETTINGS = (*COLUMN_SETTINGS, *HOOKS, "where", "on_schema_change", "contract")
+WATCHED_SETTINGS = (*COLUMN_SETTINGS, *HOOKS, "sql_header", "where", "on_schema_change", "contract")
 WATCHED_FIELDS = ("entities", "dimensions", "measures", "type_params", "filter", "query_params", "loaded_at_field")
+_VARIABLE = re.compile(r"""var\(\s*['"](\w+)""")
 _ENVIRONMENT_VARIABLE = re.compile(r"""env_var\(\s*['"](\w+)""")
 
 
@@ -43,30 +45,40 @@ def digest(*parts: Any) -> str:
     return sha1(msgspec.msgpack.encode(parts), usedforsecurity=False).hexdigest()[:20]
 
 
+def _variables_named(code: str) -> frozenset[str]:
+    return frozenset(_VARIABLE.findall(code) if "var(" in code else ())
+
+
 class _Closure(NamedTuple):
     macro_ids: list[str]
     text: str
     surroundings: str
+    variables: frozenset[str]
 
 
 class Macros:
-    def __init__(self, manifest: Manifest, variables: str) -> None:
+    def __init__(self, manifest: Manifest, variables: str, values: Mapping[str, Any] | None = None) -> None:
+        """`variables` is a digest of the project's vars, and `values` those that are the same in every target."""
         built_in = {"dbt", f"dbt_{manifest.metadata.adapter_type}", "dbt_postgres", "dbt_spark"}
         # What dbt's own macros call is dbt's business, and differs between commands.
         self._macros = {key: macro for key, macro in manifest.macros.items() if macro.package_name not in built_in}
-        self._variables = variables
+        self._variables, self._values = variables, values
         self._closures: dict[tuple[str, ...], _Closure] = {}
         self.checksums: dict[str, str] = {}
 
     def _closure(self, resource: Resource) -> _Closure:
-        direct = tuple(resource.depends_on.macros)
+        return self._closure_of(tuple(resource.depends_on.macros))
+
+    def _closure_of(self, direct: tuple[str, ...]) -> _Closure:
         if direct not in self._closures:
             found = [key for key in dict.fromkeys(direct) if key in self._macros]
             for key in found:
                 found += [c for c in self._macros[key].depends_on.macros if c in self._macros and c not in found]
                 self.checksums[key] = md5(self._macros[key].macro_sql.encode(), usedforsecurity=False).hexdigest()
             text = "\n".join(self._macros[key].macro_sql for key in sorted(found))
-            self._closures[direct] = _Closure(sorted(found), text, digest(text, self._variables_in(text)))
+            self._closures[direct] = _Closure(
+                sorted(found), text, digest(text, self._variables_in(text)), _variables_named(text)
+            )
         return self._closures[direct]
 
     def used_by(self, resource: Resource) -> list[str]:
@@ -76,15 +88,24 @@ class Macros:
     def text(self, resource: Resource) -> str:
         return self._closure(resource).text
 
+    def text_called_in(self, code: str, resource: Resource) -> str:
+        """The text of just those of its macros that a piece of its code calls."""
+        called = set(re.findall(r"(\w+)\s*\(", code))
+        direct = [key for key in self.used_by(resource) if key.rpartition(".")[2] in called]
+        return self._closure_of(tuple(direct)).text
+
     def signature(self, resource: Resource, declared_columns: Any) -> str:
         """What the resource's lineage rests on, in a form that is the same in every environment."""
-        settings = resource.settings
+        settings, values = resource.settings, self._values or {}
+        variables = self._closure(resource).variables | _variables_named(resource.raw_code or "") if values else ()
         return msgspec.json.encode(
             {
                 "checksum": resource.checksum,
                 "parents": resource.depends_on.nodes,
                 "config": {key: settings[key] for key in WATCHED_SETTINGS if settings.get(key)},
                 "fields": {key: value for key in WATCHED_FIELDS if (value := getattr(resource, key))},
+                "incremental": settings.get("materialized") == "incremental",
+                "vars": {name: values[name] for name in sorted(variables) if name in values},
                 "columns": declared_columns,
                 "macros": self.used_by(resource),
             }

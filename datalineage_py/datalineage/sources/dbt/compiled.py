@@ -7,14 +7,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from datalineage.graph.facts import TEST_TYPES, Columns, Facts, Flow, Use, opaque_flow, table_ref
+from datalineage.graph.facts import TEST_TYPES, Columns, Facts, Use, table_ref
 from datalineage.graph.identity import TableIndex
-from datalineage.sources.dbt.code import HOOKS
-from datalineage.sources.dbt.declared import ColumnsOf, referenced
+from datalineage.sources.dbt.declared import ColumnsOf
 from datalineage.sources.dbt.lines import LineMap
 from datalineage.sources.dbt.manifest import Resource
-from datalineage.sources.dbt.rendering import EPHEMERAL_PREFIX, render
-from datalineage.sources.dbt.words import columns_named
+from datalineage.sources.dbt.rendering import EPHEMERAL_PREFIX
 from datalineage.sources.sql_facts import facts_of
 from datalineage.sql import EXTERNAL_CTE
 from datalineage.sql.dialects import Dialect
@@ -65,7 +63,7 @@ def compiled_facts(resource: Resource, dialect: Dialect, catalog: Catalog, offse
     facts.columns = []
     if resource.resource_type in TEST_TYPES:
         for flow in facts.flows:
-            flow.uses = _without_outputs(flow.uses)
+            flow.uses = without_outputs(flow.uses)
     elif columns:
         facts.columns.append(replace(columns, node_id=node_id))
     return facts
@@ -80,7 +78,7 @@ def _without_ephemerals(resource: Resource) -> str:
     return sql
 
 
-def _without_outputs(uses: list[Use]) -> list[Use]:
+def without_outputs(uses: list[Use]) -> list[Use]:
     """Of a test it only matters what it names, and what decides whether it finds rows."""
     kept = {
         (use.column, use.binding, use.certain, use.quorum, use.group): replace(
@@ -90,25 +88,3 @@ def _without_outputs(uses: list[Use]) -> list[Use]:
         if use.binding != "star"
     }
     return list(kept.values())
-
-
-def hook_facts(resource: Resource, parents: list[Resource], own: Columns, dialect: Dialect, catalog: Catalog) -> Facts:
-    """The manifest holds hooks unrendered. Plain ones are resolved; of the others, any word could be a column."""
-    facts, node_id, file = Facts(), resource.unique_id, resource.original_file_path
-    for hook, code in ((hook, entry["sql"]) for hook in HOOKS for entry in resource.settings.get(hook) or []):
-        note, sql = f"in its {hook}", render(code, resource, parents)
-        if sql is None:
-            if uses := [Use(name, None, "mention", certain=False) for name in columns_named(code, own)]:
-                facts.flows.append(Flow(node_id, node_id, node_id, uses, file, note))
-            called = [referenced(call, parents) for call in re.findall(r"\b(?:ref|source)\s*\([^()]*\)", code)]
-            facts.flows += [opaque_flow(table.unique_id, node_id, note, file) for table in called if table]
-            continue
-        from datalineage.sql.script import resolve
-
-        found = facts_of(resolve(sql, dialect, catalog), node_id, file, lambda line, word: None)
-        for flow in found.flows:
-            flow.note = note
-            if flow.child_id == node_id:  # what a hook selects is no column of the model
-                flow.uses = _without_outputs(flow.uses)
-        facts.extend(found)
-    return facts

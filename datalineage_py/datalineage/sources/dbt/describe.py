@@ -19,8 +19,7 @@ def meta_of(resource: Resource) -> dict[str, Any]:
 
 
 def mistyped(resource: Resource, cause: str, remedy: str) -> Finding:
-    file = (resource.patch_path or "").rpartition("://")[2] or resource.original_file_path
-    return Finding(resource.unique_id, "invalid_convention", cause, remedy, file)
+    return Finding(resource.unique_id, "invalid_convention", cause, remedy, resource.yaml_file)
 
 
 def describe(resource: Resource, groups: dict[str, Resource], findings: list[Finding]) -> Node:

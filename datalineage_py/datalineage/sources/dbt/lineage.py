@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from datalineage.errors import LineageError
 from datalineage.graph.facts import TABLE_REF, Columns, Facts
-from datalineage.sources.dbt import declared, unseen
+from datalineage.sources.dbt import declared, listing
 from datalineage.sources.dbt.code import digest
 from datalineage.sources.dbt.describe import meta_of
 from datalineage.sources.dbt.manifest import Resource
-from datalineage.sources.dbt.models import resolved_facts, unreadable_facts
+from datalineage.sources.dbt.models import resolved_facts, unreadable_facts, with_configuration
 from datalineage.sources.dbt.parallel import Helpers, shares_of
 from datalineage.sources.dbt.reuse import (
     RESOLVER_VERSION,
@@ -30,7 +30,7 @@ from datalineage.sources.dbt.reuse import (
 from datalineage.sources.dbt.tables import ProjectTables
 from datalineage.sql.results import no_columns
 
-_WITH_CODE = ("model", "snapshot", "test", "analysis", "operation")
+_WITH_CODE = ("model", "snapshot", "test", "analysis")
 _OVERHEAD = 1000  # of resolving anything at all, in characters of SQL
 
 
@@ -131,10 +131,8 @@ class ProjectLineage:
             return Facts(flows=flows)
         if kind in _WITH_CODE and resource.raw_code:
             return self._from_code(resource, signature)
-        if not resource.relation:
-            return Facts()
-        columns = self._of_plain_table(resource)
-        return Facts(columns=[columns], flows=unseen.settings_flows(resource, columns))
+        columns = [self._of_plain_table(resource)] if resource.relation else []
+        return with_configuration(Facts(columns=columns), resource, self._tables, self.columns_of)
 
     def _of_plain_table(self, resource: Resource) -> Columns:
         """A source that is really one of the project's own tables has that table's columns."""
@@ -154,7 +152,8 @@ class ProjectLineage:
             tables.macros.surroundings(resource),
             [table.relation_name for table in (resource, *parents)],
         )
-        sql = digest(resource.compiled_code) if resource.compiled_code else None
+        is_placeholder = listing.has_placeholder(resource, tables.macros.text(resource))
+        sql = digest(resource.compiled_code) if resource.compiled_code and not is_placeholder else None
         for results in self._reusable:
             stored, facts = results.get(node_id) or ("", Facts())
             memo = msgspec.json.decode(stored, type=Memo) if stored else None
@@ -167,6 +166,8 @@ class ProjectLineage:
             if resource.language != "python":
                 self.uncompiled.append(node_id)
             cause = self._causes.get(node_id, "the manifest holds no compiled SQL for it")
+            if is_placeholder:
+                cause = "a macro in it listed the columns of a table that was not built yet"
             return unreadable_facts(resource, tables, self.columns_of, self._earlier.get(node_id, Facts()), cause)
         facts = resolved_facts(resource, tables, self.columns_of, offset)
         # The collector is paused, and a syntax tree is full of cycles. Sweeping only what is new costs little.

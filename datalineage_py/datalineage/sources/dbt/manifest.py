@@ -25,6 +25,7 @@ class DeclaredColumn(Struct, gc=False):
     name: str
     description: str | None = None
     data_type: str | None = None
+    constraints: list[dict[str, Any]] | None = None
 
 
 class InjectedCte(Struct, gc=False):
@@ -71,6 +72,7 @@ class Resource(Struct, gc=False):
     latest_version: Any = None
     deprecation_date: str | None = None
     root_path: str | None = None
+    constraints: list[dict[str, Any]] | None = None
     # Sources
     source_name: str | None = None
     source_meta: dict[str, Any] | None = None
@@ -101,6 +103,10 @@ class Resource(Struct, gc=False):
     @property
     def settings(self) -> dict[str, Any]:
         return self.config or {}
+
+    @property
+    def yaml_file(self) -> str | None:
+        return (self.patch_path or "").rpartition("://")[2] or self.original_file_path
 
     @property
     def is_ephemeral(self) -> bool:
@@ -143,15 +149,13 @@ class Manifest(Struct):
     macros: dict[str, Macro] = {}
 
     def resources(self) -> dict[str, Resource]:
-        """All that belongs in the lineage: not our own package, a disabled test, or a hook that reads nothing."""
+        """All that belongs in the lineage: not our own package, nor a disabled test."""
         kinds = (self.sources, self.nodes, self.functions, self.semantic_models, self.metrics, self.saved_queries)
         return {
             unique_id: resource
             for kind in (*kinds, self.exposures, self.unit_tests)
             for unique_id, resource in kind.items()
-            if resource.package_name != PACKAGE
-            and resource.settings.get("enabled", True)
-            and (resource.resource_type != "operation" or resource.depends_on.nodes)
+            if resource.package_name != PACKAGE and resource.settings.get("enabled", True)
         }
 
 

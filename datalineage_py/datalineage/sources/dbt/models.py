@@ -6,49 +6,93 @@ from msgspec.structs import replace
 
 from datalineage.graph.facts import TABLE_REF, Columns, Edge, Facts, Finding, Flow, Use, opaque_flow
 from datalineage.graph.identity import is_file
-from datalineage.sources.dbt import unseen
-from datalineage.sources.dbt.compiled import catalog_for, compiled_facts, hook_facts
+from datalineage.sources.dbt import listing
+from datalineage.sources.dbt.code import HOOKS
+from datalineage.sources.dbt.compiled import catalog_for, compiled_facts
 from datalineage.sources.dbt.declared import ColumnsOf
+from datalineage.sources.dbt.hidden import jinja_facts
+from datalineage.sources.dbt.hooks import hook_facts
 from datalineage.sources.dbt.manifest import Resource, is_ours
+from datalineage.sources.dbt.rendering import render_both_arms
+from datalineage.sources.dbt.settings import foreign_key_flows, settings_flows
 from datalineage.sources.dbt.tables import ProjectTables
 from datalineage.sources.dbt.words import columns_named
 
+_GROUPS_IN_AN_ARM = 10_000
 _MAKES_TABLE = ("model", "snapshot")
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 
 
 def resolved_facts(resource: Resource, tables: ProjectTables, columns_of: ColumnsOf, offset: int) -> Facts:
     """`offset` is the number of lines in the file before the resource's code."""
-    parents, macro_text = tables.parents(resource), tables.macros.text(resource)
-    catalog = catalog_for(resource, parents, tables.index, columns_of)
-    facts = compiled_facts(resource, tables.dialect, catalog, offset)
-    if facts.columns and any(flow.parent_id == resource.unique_id for flow in facts.flows):
-        # It reads {{ this }}, whose columns are known only now.
-        itself = {resource.unique_id: _own_columns(resource, tables, facts.columns[0])}
-        catalog = catalog_for(resource, parents, tables.index, lambda key: itself.get(key) or columns_of(key))
-        facts = compiled_facts(resource, tables.dialect, catalog, offset)
-    unseen.mark_generated(resource, macro_text, facts.flows)
+    node_id, parents, macro_text = resource.unique_id, tables.parents(resource), tables.macros.text(resource)
     inputs = [columns_of(parent.unique_id) for parent in parents]
-    own: list[Columns] = []
-    beyond_sql: list[Flow] = []
+    own: dict[str, Columns] = {}
+    catalog = catalog_for(resource, parents, tables.index, lambda key: own.get(key) or columns_of(key))
+    facts = compiled_facts(resource, tables.dialect, catalog, offset)
     if resource.resource_type in _MAKES_TABLE:
-        own = [_own_columns(resource, tables, facts.columns[0] if facts.columns else None)]
-        beyond_sql += unseen.settings_flows(resource, own[0])
-        facts.extend(hook_facts(resource, parents, own[0], tables.dialect, catalog))
-    read = {flow.parent_id for flow in facts.flows}
-    beyond_sql += unseen.jinja_flows(resource, macro_text, inputs + own, facts.flows)
-    beyond_sql += [unseen.unread_flow(resource, macro_text, table) for table in inputs if table.node_id not in read]
-    for use in (use for flow in beyond_sql for use in flow.uses):
-        use.line = use.line and use.line + offset
+        own[node_id] = _own_columns(resource, tables, facts.columns[0] if facts.columns else None)
+        if any(flow.parent_id == node_id for flow in facts.flows):  # {{ this }}, whose columns are known only now
+            facts = compiled_facts(resource, tables.dialect, catalog, offset)
+    listing.mark_generated(resource, macro_text, facts.flows)
 
-    flows = facts.flows + beyond_sql + _tested_column(resource, columns_of, facts.flows)
-    edges = [
-        edge
-        for edge in facts.edges
-        if edge.parent_id not in (*resource.depends_on.nodes, edge.child_id) and not is_ours(edge.parent_id)
+    arms = render_both_arms(resource, parents)
+    for number, sql in enumerate(arms, 1):
+        other = replace(resource, compiled_code=sql, extra_ctes=None)
+        _add_arm(facts, compiled_facts(other, tables.dialect, catalog, offset), number)
+    read = {flow.parent_id for flow in facts.flows}
+    guessed = jinja_facts(
+        resource, "" if arms else resource.raw_code or "", tables, [*inputs, *own.values()], facts.flows
+    )
+    for use in (use for flow in guessed.flows for use in flow.uses):
+        use.line = use.line and use.line + offset
+    facts.extend(guessed)
+    facts.flows += [listing.unread_flow(resource, macro_text, table) for table in inputs if table.node_id not in read]
+    facts.flows += _tested_column(resource, columns_of, facts.flows)
+    facts.columns = list(own.values())
+    return with_configuration(facts, resource, tables, columns_of, offset)
+
+
+def with_configuration(
+    facts: Facts, resource: Resource, tables: ProjectTables, columns_of: ColumnsOf, offset: int = 0
+) -> Facts:
+    """Add what its settings and hooks need, and keep only the edges that dbt does not know of itself."""
+    parents = tables.parents(resource)
+    inputs, own = [columns_of(parent.unique_id) for parent in parents], {c.node_id: c for c in facts.columns}
+    for columns in facts.columns:
+        facts.flows += settings_flows(resource, columns, offset) + foreign_key_flows(resource, parents, inputs)
+    if resource.resource_type == "operation" or any(map(resource.settings.get, (*HOOKS, "sql_header"))):
+        catalog = catalog_for(resource, parents, tables.index, lambda key: own.get(key) or columns_of(key))
+        facts.extend(hook_facts(resource, tables, [*inputs, *facts.columns], catalog, facts))
+    known = (*resource.depends_on.nodes, resource.unique_id)
+    edges = {
+        (edge.parent_id, edge.child_id): edge
+        for edge in reversed(facts.edges)
+        if not (is_ours(edge.parent_id) or (edge.kind == "reads" and edge.parent_id in known))
+    }
+    facts.edges = list(reversed(edges.values()))
+    facts.flows = [flow for flow in facts.flows if not is_ours(flow.parent_id)]
+    facts.findings += [
+        _hard_coded(e) for e in facts.edges if e.kind == "reads" and e.certain and not is_file(e.parent_id)
     ]
-    hard_coded = [_hard_coded(edge) for edge in edges if edge.kind == "reads" and not is_file(edge.parent_id)]
-    return Facts([], edges, [flow for flow in flows if not is_ours(flow.parent_id)], own, facts.findings + hard_coded)
+    return facts
+
+
+def _add_arm(facts: Facts, arm: Facts, number: int) -> None:
+    """Add what one arm of `{% if is_incremental() %}` needs and the compiled SQL does not."""
+    known = {(f.parent_id, u.column, u.child_column, u.kind, u.binding) for f in facts.flows for u in f.uses}
+    read = {flow.parent_id for flow in facts.flows}
+    for flow in arm.flows:
+        uses = [
+            replace(use, group=use.group and use.group + number * _GROUPS_IN_AN_ARM)
+            for use in flow.uses
+            if use.binding == "width"
+            or (flow.parent_id, use.column, use.child_column, use.kind, use.binding) not in known
+        ]
+        if uses or flow.parent_id not in read:
+            facts.flows.append(replace(flow, uses=uses, note="in a branch on is_incremental()"))
+    facts.edges += arm.edges
+    facts.findings += [finding for finding in arm.findings if finding not in facts.findings]
 
 
 def unreadable_facts(
@@ -79,8 +123,7 @@ def unreadable_facts(
     if resource.resource_type in _MAKES_TABLE:
         before = replace(earlier.columns[0], complete=False) if earlier.columns else None
         facts.columns = [_own_columns(resource, tables, before)]
-        facts.flows += unseen.settings_flows(resource, facts.columns[0])
-    return facts
+    return with_configuration(facts, resource, tables, columns_of)
 
 
 def _own_columns(resource: Resource, tables: ProjectTables, found: Columns | None) -> Columns:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +45,15 @@ class Project:
     def variables(self) -> str:
         extra = self.root / "vars.yml"
         return digest(repr([self.settings.get("vars"), read_yaml(extra) if extra.is_file() else None]))
+
+    def plain_variables(self) -> dict[str, Any]:
+        """The project-wide vars whose values are the same in every target, and in JSON."""
+        variables = self.settings.get("vars")
+        return {
+            name: value
+            for name, value in (variables.items() if isinstance(variables, dict) else ())
+            if name not in self.packages and not re.search(r"\{[{%]|datetime\.", repr(value))
+        }
 
     def changed_since(self, manifest: Manifest, written_at: float) -> set[tuple[str, str]]:
         """The package and path of each file that the manifest does not reflect."""

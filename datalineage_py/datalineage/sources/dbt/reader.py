@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datalineage.graph.facts import Edge, Facts, Finding
 from datalineage.graph.owners import apply_codeowners
+from datalineage.sources.dbt.code import Macros
 from datalineage.sources.dbt.compiling import compile_into
 from datalineage.sources.dbt.describe import describe, stand_in
 from datalineage.sources.dbt.freshness import current_manifest
@@ -38,7 +39,9 @@ def read(request: Request) -> tuple[str, Facts]:
     roots = {name: package.root for name, package in project.packages.items()} if project else {}
     variables = project.variables() if project else earlier.memo.get("variables", "")
 
-    tables = ProjectTables(manifest, catalog, dialect, roots, variables)
+    tables = ProjectTables(
+        manifest, catalog, dialect, roots, Macros(manifest, variables, project.plain_variables() if project else None)
+    )
     if request.dbt.compile and not notes:
         render_plain_code(manifest, tables)
     lineage = ProjectLineage(tables, earlier, {})
@@ -56,8 +59,25 @@ def read(request: Request) -> tuple[str, Facts]:
         apply_codeowners(own, request.repository, project.root)
     facts.extend(lineage.facts)
     facts.findings += notes
+    linked = {end for edge in facts.edges for end in (edge.parent_id, edge.child_id)} | {
+        f.node_id for f in facts.findings
+    }
+    facts.nodes = [node for node in facts.nodes if node.resource_type != "operation" or node.node_id in linked]
+    if moved := moved_relation(earlier, manifest):
+        request.progress(f"Warning: this replaces facts from another environment, where {moved[1]} was {moved[0]}")
     facts.signatures, facts.memo = lineage.facts.signatures, lineage.facts.memo | {"variables": variables}
     return source_id, facts
+
+
+def moved_relation(stored: Facts, manifest: Manifest) -> tuple[str, str] | None:
+    """An example of old and new, if the manifest is of another environment. A few models may move, but not most."""
+    pairs = [
+        (node.relation, now)
+        for node in stored.nodes
+        if node.relation and node.node_id in manifest.nodes and (now := manifest.nodes[node.node_id].relation)
+    ]
+    moved = [(old, new) for old, new in pairs if old.lower() != new.lower()]
+    return moved[0] if 2 * len(moved) > len(pairs) else None
 
 
 def declared_facts(manifest: Manifest) -> Facts:

@@ -12,6 +12,9 @@ EPHEMERAL_PREFIX = "__dbt__cte__"
 _RELATION = re.compile(
     r"""\{\{\s*(this|(?:ref|source)\s*\((?:[\s,]|'[^']*'|"[^"]*"|v(?:ersion)?\s*=\s*\d*)*\))\s*\}\}"""
 )
+_INCREMENTAL = re.compile(
+    r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}(.*?)(?:\{%-?\s*else\s*-?%\}(.*?))?\{%-?\s*endif\s*-?%\}", re.DOTALL
+)
 _WITHOUT_OUTPUT = re.compile(r"\{#.*?#\}|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}", re.DOTALL)
 
 
@@ -25,6 +28,22 @@ def render(code: str, resource: Resource, parents: list[Resource]) -> str | None
 
     sql = _RELATION.sub(relation_of, _WITHOUT_OUTPUT.sub(_line_breaks, code))
     return None if re.search(r"\{[{%#]|[}%#]\}", sql) else sql
+
+
+def render_both_arms(resource: Resource, parents: list[Resource]) -> list[str]:
+    """The SQL of a first run and of an incremental one, if the code has no other Jinja."""
+
+    def arm(is_incremental: bool) -> str | None:
+        def kept(block: re.Match[str]) -> str:
+            start, end = block.span(1 if is_incremental else 2) if block[2] or is_incremental else (block.start(),) * 2
+            before, after = code[block.start() : start], code[end : block.end()]
+            return "\n" * before.count("\n") + f" {code[start:end]} " + "\n" * after.count("\n")
+
+        return render(_INCREMENTAL.sub(kept, code), resource, parents)
+
+    code = resource.raw_code or ""
+    arms = [arm(False), arm(True)] if "is_incremental" in code else []
+    return [sql for sql in arms if sql] if all(arms) else []
 
 
 def _line_breaks(match: re.Match[str]) -> str:

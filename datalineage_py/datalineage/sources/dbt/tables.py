@@ -19,11 +19,11 @@ class ProjectTables:
         catalog: dict[str, CatalogTable],
         dialect: Dialect,
         package_roots: dict[str, Path],
-        variables: str,
+        macros: Macros,
     ) -> None:
         self.resources = manifest.resources()
         self.dialect = dialect
-        self.macros = Macros(manifest, variables)
+        self.macros = macros
         self.index = TableIndex()
         for table in (*manifest.nodes.values(), *manifest.sources.values()):
             if relation := table.relation:
