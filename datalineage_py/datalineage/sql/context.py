@@ -18,6 +18,8 @@ from datalineage.sql.results import Catalog, Problem
 if TYPE_CHECKING:
     from datalineage.sql.scope import Scope
 
+_TEMP_SCHEMAS = ("global_temp", "pg_temp", "_session")
+
 
 class Unsupported(Exception):
     """The statement parsed, but uses something whose effect on columns the resolver does not model."""
@@ -60,6 +62,7 @@ class Context:
         self.ledger = Ledger()
         self.problems: dict[Problem, None] = {}
         self.variables: dict[str, tuple[Column, Ledger]] = {}
+        self.constants: dict[str, str] = {}  # variables that hold a known string, such as a table's name
         self.temporary: dict[str, Derived] = {}  # by lower-case table id
         self.defined: dict[str, Columns] = {}  # likewise: tables that the script has made or altered
         self.database: str | None = None
@@ -76,8 +79,8 @@ class Context:
         return name.upper() if folding == "upper" else name.lower()
 
     def table(self, parts: tuple[str, ...]) -> Columns:
-        if len(parts) == 1 and parts[0].lower() in self.temporary:
-            return Columns(parts[0].lower(), [])
+        if (len(parts) == 1 or parts[0].lower() in _TEMP_SCHEMAS) and parts[-1].lower() in self.temporary:
+            return Columns(parts[-1].lower(), [])
         if "/" not in parts[0]:
             if len(parts) == 1 and self.schema:
                 parts = (self.schema, *parts)

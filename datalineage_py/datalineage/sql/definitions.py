@@ -27,8 +27,7 @@ def create(session: Session, node: exp.Expr, scope: Scope) -> None:
         session.write(write)
         return
     if kind in ("FUNCTION", "PROCEDURE") or not (kind.endswith(("TABLE", "VIEW")) or isinstance(node, exp.Cache)):
-        body = node.expression.sql(comments=False).lower() if node.expression else ""
-        if kind == "PROCEDURE" or re.search(r"\b(?:from|insert|update)\b", body):
+        if kind == "PROCEDURE" or (node.expression and _may_use_tables(node.expression)):
             raise Unsupported("the body of a function or procedure")
         return
     table, names = listed_columns(node.this)
@@ -60,6 +59,12 @@ def create(session: Session, node: exp.Expr, scope: Scope) -> None:
     session.define(table, relation, isinstance(node, exp.Cache) or node.find(exp.TemporaryProperty) is not None)
 
 
+def _may_use_tables(body: exp.Expr) -> bool:
+    if body.is_string or body.find(exp.Heredoc, exp.RawString, exp.Command):
+        return re.search(r"\b(?:from|insert|update)\b", body.sql(comments=False), re.IGNORECASE) is not None
+    return body.find(exp.Table) is not None
+
+
 def alter(session: Session, node: exp.Expr, scope: Scope) -> None:
     context = session.context
     if not isinstance(node.this, exp.Table):
@@ -73,6 +78,29 @@ def alter(session: Session, node: exp.Expr, scope: Scope) -> None:
             swap(session, node.this, action.this)
         elif isinstance(action, (exp.ColumnDef, exp.RenameColumn, exp.AlterColumn, exp.Drop)):
             _alter_column(session, node.this, action)
+            if isinstance(action, (exp.ColumnDef, exp.AlterColumn)):
+                _mention(session, node.this, list(action.find_all(exp.Column)))
+        else:
+            _mention(session, node.this, list(action.find_all(exp.Identifier)))
+
+
+def comment(session: Session, node: exp.Expr, scope: Scope) -> None:
+    column = node.this
+    if isinstance(column, exp.Column) and column.table:
+        table = exp.Table(this=column.args["table"], db=column.args.get("db"), catalog=column.args.get("catalog"))
+        write = Write(session.context, table)
+        write.assign(column.name, (), line_of(column))
+        session.write(write)
+
+
+def _mention(session: Session, table: exp.Expr, names: list[exp.Expr]) -> None:
+    """A constraint or a clustering key, among whose words are columns of the table."""
+    write = Write(session.context, table)
+    for name in names:
+        if write.existing.named(name.name.lower()):
+            write.assign(name.name, (), line_of(name))
+    if write.columns:
+        session.write(write)
 
 
 def _alter_column(session: Session, table: exp.Expr, action: exp.Expr) -> None:

@@ -26,6 +26,7 @@ class Dialect:
     casts_keep_names: bool = False
     unnamed_column: str | None = None  # None: the expression's own text
     lambdas: bool = True  # otherwise `a -> b` reads JSON
+    date_parts_are_text: bool = False  # and so a column can supply one
 
 
 _POSTGRES = Dialect(
@@ -37,9 +38,12 @@ _POSTGRES = Dialect(
     casts_keep_names=True,
     unnamed_column="{function}",
     lambdas=False,
+    date_parts_are_text=True,
 )
-_SPARK = Dialect("spark", casts_keep_names=True)
-_TRINO = Dialect("trino", aliases="never", unnest_spreads_structs=True, unnamed_column="_col{position}")
+_SPARK = Dialect("spark", casts_keep_names=True, date_parts_are_text=True)
+_TRINO = Dialect(
+    "trino", aliases="never", unnest_spreads_structs=True, unnamed_column="_col{position}", date_parts_are_text=True
+)
 _TSQL = Dialect("tsql", aliases="never", recursion_needs_keyword=False, unnamed_column="_col{position}")
 
 _DIALECTS = {
@@ -58,7 +62,12 @@ _DIALECTS = {
     ),
     "databricks": replace(_SPARK, parser="databricks"),
     "duckdb": Dialect(
-        "duckdb", binds_unused_ctes=False, using_columns_first=False, short_alias_lists=True, whole_rows=True
+        "duckdb",
+        binds_unused_ctes=False,
+        using_columns_first=False,
+        short_alias_lists=True,
+        whole_rows=True,
+        date_parts_are_text=True,
     ),
     "fabric": replace(_TSQL, parser="fabric"),
     "generic": Dialect(""),
@@ -68,7 +77,13 @@ _DIALECTS = {
     "postgres": _POSTGRES,
     "presto": replace(_TRINO, parser="presto"),
     "redshift": replace(
-        _POSTGRES, parser="redshift", folding="none", aliases="after", whole_rows=False, paths_in_from=True
+        _POSTGRES,
+        parser="redshift",
+        folding="none",
+        aliases="after",
+        whole_rows=False,
+        paths_in_from=True,
+        date_parts_are_text=False,
     ),
     "snowflake": Dialect("snowflake", folding="upper", recursion_needs_keyword=False),
     "spark": _SPARK,

@@ -8,17 +8,16 @@ from functools import reduce
 from msgspec.structs import replace
 from sqlglot import exp
 
+from datalineage.sql.composites import shaped, struct
 from datalineage.sql.context import Unsupported, line_of
+from datalineage.sql.keywords import is_date_part
 from datalineage.sql.nested import element_of
-from datalineage.sql.relations import VALUE_KINDS, Column, Origin, Origins, Relation, either, merge, through, unnamed
+from datalineage.sql.relations import VALUE_KINDS, Column, Origin, Origins, Relation, merge, through, unnamed
 from datalineage.sql.scope import Scope, whole_row
 from datalineage.sql.stars import expand_star
 
-_LEAVES = frozenset({exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Var, exp.JSONPath, exp.Placeholder})
-# These return one of their argument's values, or an array of them, so a struct keeps its fields.
-_PICKERS = (exp.AnyValue, exp.ArgMax, exp.ArgMin, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.Lag, exp.Lead)
-_COLLECTORS = (exp.ArrayAgg, exp.ArrayUniqueAgg, exp.List)
-_WRAPPERS = (exp.Window, exp.Filter, exp.Order, exp.Limit, exp.IgnoreNulls, exp.RespectNulls, exp.HavingMax)
+_LEAVES = frozenset({exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.JSONPath})
+_XML_METHODS = ("value", "query", "exist", "nodes")
 
 
 def value_of(node: exp.Expr, scope: Scope) -> Column:
@@ -26,14 +25,7 @@ def value_of(node: exp.Expr, scope: Scope) -> Column:
     handler = _VALUES.get(type(node))
     if handler is not None:
         return handler(node, scope)
-    origins = origins_of([node], scope, "transformation")
-    if isinstance(node, exp.Cast):
-        return _cast(node, origins, scope)
-    if isinstance(node, _WRAPPERS + _PICKERS + _COLLECTORS):
-        return _picked(node, origins, scope)
-    if isinstance(node, (exp.Case, exp.If, exp.Coalesce, exp.Array)) and node.find(exp.Struct, exp.Select):
-        return _chosen(node, origins, scope)
-    return Column("", origins)
+    return shaped(node, origins_of([node], scope, "transformation"), scope, value_of)
 
 
 def origins_of(nodes: Iterable[exp.Expr | None], scope: Scope, kind: str) -> Origins:
@@ -78,6 +70,9 @@ def _column(node: exp.Expr, scope: Scope) -> Column:
         return _star(node, scope)
     if isinstance(this, exp.Parameter):
         return _parameter(this, scope, scope.source([node.args["table"]]) if node.args.get("table") else None)
+    if this.is_int:  # ClickHouse's `tuple.1`
+        qualifiers = [node.args[part] for part in ("catalog", "db", "table") if node.args.get(part)]
+        return scope.path([*qualifiers, this], line_of(node))
     return value_of(this, scope)
 
 
@@ -106,7 +101,50 @@ def _columns(node: exp.Expr, scope: Scope) -> Column:
 def _identifier(node: exp.Expr, scope: Scope) -> Column:
     """A lambda's parameter, or a name that is no reference at all, such as an alias."""
     key = scope.context.key(node)
-    return next((outer.locals[key] for outer in scope.outwards() if key in outer.locals), Column(""))
+    if local := next((outer.locals[key] for outer in scope.outwards() if key in outer.locals), None):
+        return local
+    # sqlglot turns every column in the receiver of `(a + b).method()` into a plain name.
+    inner = node
+    while (parent := inner.parent) is not None:
+        if isinstance(parent, exp.Dot) and parent.this is inner and isinstance(parent.expression, exp.Func):
+            return scope.bare(node, line_of(node))
+        inner = parent
+    return Column("")
+
+
+def _unit(node: exp.Expr, scope: Scope) -> Column:
+    """sqlglot takes the `grain` of `date_trunc(grain, x)` for a date part, even where it is a column."""
+    call = node.parent
+    if node.arg_key != "unit" or not isinstance(call, exp.Func) or is_date_part(node.name):
+        return Column("")
+    name, is_always_text = exp.to_identifier(node.name.lower()), scope.context.dialect.date_parts_are_text
+    # Short names are more likely abbreviations, such as 'mon', than columns of a table that we do not know.
+    is_column = is_always_text and scope.sees(name, or_might=len(node.name) > 4)
+    return scope.bare(name, line_of(call)) if is_column else Column("")
+
+
+def _anonymous(node: exp.Expr, scope: Scope) -> _Parts:
+    """Functions that name a variable or a table in a string."""
+    parts: _Parts = [(argument, None) for argument in reversed(node.expressions)]
+    function, texts = node.name.lower(), [argument.name for argument in node.expressions[:2] if argument.is_string]
+    if texts and function == "getvariable":
+        parts.append((scope.variable(texts[0]).origins, None))
+    elif len(texts) == 2 and function.startswith(("dictget", "joinget")):
+        table = scope.context.read(tuple(texts[0].split(".")), line_of(node))
+        parts.append((scope.member(table, exp.to_identifier(texts[1]), line_of(node)).origins, None))
+    return parts
+
+
+def _membership(node: exp.Expr, scope: Scope) -> _Parts:
+    """`x in name` reads a table, unless there is such a column."""
+    field = node.args.get("field")
+    if not isinstance(field, exp.Column) or scope.context.dialect.parser not in ("clickhouse", "sqlite"):
+        return [(part, None) for part in node.iter_expressions(reverse=True)]
+    first = field.parts[0]
+    if scope.source([first]) or scope.sees(first) or scope.context.key(first) in scope.macros:
+        return [(field, None), (node.this, None)]
+    table = exp.Table(this=field.this.copy(), db=field.args.get("table"), catalog=field.args.get("db"))
+    return [(_subquery(table, scope).origins, None), (node.this, None)]
 
 
 def _parameter(node: exp.Expr, scope: Scope, relation: Relation | None = None) -> Column:
@@ -150,21 +188,17 @@ def _dot(node: exp.Expr, scope: Scope) -> Column:
 
 
 def _call(node: exp.Expr, scope: Scope) -> Column:
-    """`schema.function(x)`, or in DuckDB `x.function()`."""
+    """`schema.function(x)`, or in DuckDB and T-SQL `x.method()`."""
     receiver, origins = node.this, origins_of([node.expression], scope, "transformation")
-    parts = list(receiver.flatten()) if isinstance(receiver, exp.Dot) else [receiver]
+    parts = list(receiver.flatten(unnest=False)) if isinstance(receiver, exp.Dot) else [receiver]
     if not all(isinstance(part, (exp.Identifier, exp.Column)) for part in parts):
         return Column("", merge(origins, origins_of([receiver], scope, "transformation")))
     names = [name for part in parts for name in (part.parts if isinstance(part, exp.Column) else [part])]
-    first = names[0].name.lower()
-    may_be_column = (
-        scope.source(names[:1])
-        or _identifier(names[0], scope).origins
-        or first in scope.aliases
-        or any(r.named(first) or not r.complete for outer in scope.outwards() for r in outer.visible)
-    )
-    if scope.context.dialect.parser == "duckdb" and may_be_column:
-        origins = merge(origins, through(scope.path(names, line_of(receiver)).origins, "transformation"))
+    parser = scope.context.dialect.parser
+    if parser in ("duckdb", "tsql", "fabric"):
+        is_method = parser == "duckdb" or node.expression.name.lower() in _XML_METHODS
+        if scope.source(names[:1]) or scope.sees(names[0], or_might=is_method):
+            origins = merge(origins, through(scope.path(names, line_of(receiver)).origins, "transformation"))
     return Column("", origins)
 
 
@@ -172,6 +206,8 @@ def _bracket(node: exp.Expr, scope: Scope) -> Column:
     base, index = value_of(node.this, scope), node.expressions
     if len(index) == 1 and index[0].is_string and base.fields is not None:
         return scope.field(base, exp.to_identifier(index[0].name), line_of(index[0]))
+    if base.fields and not base.is_array and scope.context.dialect.parser in ("trino", "presto") and index[0].is_int:
+        return scope.field(base, exp.Literal.number(int(index[0].name) + 1), line_of(node))  # sqlglot counts from 0
     element = element_of(base, scope.context.dialect)
     return replace(element, origins=merge(element.origins, origins_of(index, scope, "transformation")))
 
@@ -191,64 +227,6 @@ def _json_path(node: exp.Expr, scope: Scope) -> Column:
         if isinstance(step, exp.JSONPathKey):
             column = scope.field(column, exp.to_identifier(step.name), line_of(node))
     return replace(column, origins=through(column.origins, "transformation"))
-
-
-def _struct(node: exp.Expr, scope: Scope) -> Column:
-    columns: list[Column] = []
-    stars: Origins = ()
-    for part in node.expressions:
-        if spread := expand_star(part, scope, value_of):
-            columns += spread.columns
-            stars += spread.stars
-        elif isinstance(part, exp.PropertyEQ):
-            columns.append(replace(value_of(part.expression, scope), name=part.name, key=None))
-        else:
-            columns.append(replace(value_of(part, scope), name=part.alias_or_name, key=None))
-    return whole_row(Relation(columns, stars))
-
-
-def _cast(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
-    """Casting a row to a struct type names its fields by position."""
-    target = node.args.get("to")
-    if not (isinstance(target, exp.DataType) and target.expressions and target.this is exp.DType.STRUCT):
-        return Column("", origins, data_type=target if isinstance(target, exp.DataType) else None)
-    fields = value_of(node.this, scope).fields
-    if fields is None or len(fields.columns) != len(target.expressions):
-        return Column("", origins, data_type=target)
-    pairs = zip(target.expressions, fields.columns, strict=True)
-    return Column("", origins, fields=Relation([Column(part.name, unnamed(f.origins)) for part, f in pairs]))
-
-
-def _picked(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
-    inner, is_array = node, False
-    while isinstance(inner, (*_WRAPPERS, *_PICKERS, *_COLLECTORS, exp.Distinct)) and (inner.this or inner.expressions):
-        is_array = is_array or isinstance(inner, _COLLECTORS)
-        inner = inner.this or inner.expressions[0]
-    if not isinstance(inner, (exp.Column, exp.Struct)):
-        return Column("", origins)
-    picked = value_of(inner, scope)
-    if picked.fields is None:
-        return Column("", origins)
-    # Whatever else the call takes, such as the second argument of `max_by`, decides which struct it is.
-    own = {(origin.table, origin.column) for origin in picked.origins}
-    others = [o for o in origins if o.kind in VALUE_KINDS and (o.table, o.column) not in own]
-    fields = [replace(field, origins=merge(field.origins, others)) for field in picked.fields.columns]
-    shape = picked.fields.with_columns(fields, picked.fields.stars)
-    return Column("", origins, fields=shape, is_array=is_array or picked.is_array)
-
-
-def _chosen(node: exp.Expr, origins: Origins, scope: Scope) -> Column:
-    """One of several structs, or an array of them."""
-    branches = node.args.get("ifs") or ([node] if isinstance(node, exp.If) else [])
-    conditions = [branch.this for branch in branches] + ([node.this] if isinstance(node, exp.Case) else [])
-    results = [branch.args.get("true") for branch in branches] or [node.this, *node.expressions]
-    results += [node.args.get("false"), node.args.get("default")]
-    chosen = reduce(either, [value_of(result, scope) for result in results if result is not None])
-    if chosen.fields is None:
-        return Column("", origins)
-    deciding = origins_of(conditions, scope, "transformation")
-    fields = [replace(field, origins=merge(field.origins, deciding)) for field in chosen.fields.columns]
-    return Column("", origins, fields=Relation(fields, chosen.fields.stars), is_array=isinstance(node, exp.Array))
 
 
 def _subquery(node: exp.Expr, scope: Scope) -> Column:
@@ -275,16 +253,20 @@ def _lambda(node: exp.Expr, scope: Scope) -> Column:
     inner.locals = {scope.context.key(parameter): Column("") for parameter in parameters}
     origins = origins_of([node.this], inner, "transformation")
     # In DuckDB `f(payload -> 'key')` parses as a lambda too, but reads JSON from a column.
-    if len(parameters) == 1 and (not scope.context.dialect.lambdas or _is_json_path(node)):
+    if len(parameters) == 1 and (not scope.context.dialect.lambdas or _is_json_path(node, scope)):
         origins = merge(origins, scope.bare(parameters[0], line_of(parameters[0])).origins)
     return Column("", origins)
 
 
-def _is_json_path(node: exp.Expr) -> bool:
-    body = node.this
+def _is_json_path(node: exp.Expr, scope: Scope) -> bool:
+    body, name = node.this, node.expressions[0]
     while isinstance(body, (exp.JSONExtract, exp.JSONExtractScalar, exp.Cast, exp.Binary)):
         body = body.this
-    return isinstance(body, exp.Literal) and node.parent is not None and node.parent.this is node
+    if not isinstance(body, exp.Literal) or node.parent is None:
+        return False
+    is_used = any(other.name == name.name for other in node.this.find_all(exp.Identifier))
+    may_be_json = body.is_string and not is_used and scope.context.dialect.parser != "clickhouse"
+    return node.parent.this is node or (may_be_json and scope.sees(name, or_might=True))
 
 
 def _comprehension(node: exp.Expr, scope: Scope) -> Column:
@@ -314,7 +296,7 @@ def _window(node: exp.Expr, scope: Scope) -> _Parts:
 
 def _within_group(node: exp.Expr, scope: Scope) -> _Parts:
     """`listagg(a) within group (order by b)` sorts by b, but a percentile's value is b itself."""
-    is_value = not node.this.find(exp.Column)
+    is_value = isinstance(node.this, (exp.PercentileCont, exp.PercentileDisc)) or not node.this.find(exp.Column)
     return [(node.this, None), *((key, "aggregation" if is_value else "sort") for key in node.expression.expressions)]
 
 
@@ -331,7 +313,9 @@ _VALUES: dict[type, Callable[[exp.Expr, Scope], Column]] = {
     exp.Dot: _dot,
     exp.Bracket: _bracket,
     exp.StructExtract: _extract,
-    exp.Struct: _struct,
+    exp.Struct: lambda node, scope: struct(node, scope, value_of),
+    exp.Var: _unit,
+    exp.Placeholder: lambda node, scope: Column("", scope.variable("@" + node.name).origins),
     exp.JSONExtract: _json_path,
     exp.Exists: _exists,
     exp.Lambda: _lambda,
@@ -339,6 +323,8 @@ _VALUES: dict[type, Callable[[exp.Expr, Scope], Column]] = {
     **dict.fromkeys((exp.Subquery, exp.Select, exp.Union, exp.Intersect, exp.Except), _subquery),
 }
 _PARTS: dict[type, Callable[[exp.Expr, Scope], _Parts]] = {
+    exp.Anonymous: _anonymous,
+    exp.In: _membership,
     exp.Window: _window,
     exp.WithinGroup: _within_group,
     exp.Filter: lambda node, scope: [(node.this, None), (node.expression, "filter")],

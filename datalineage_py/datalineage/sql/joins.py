@@ -82,12 +82,20 @@ def _relation(node: exp.Expr, scope: Scope) -> tuple[tuple[str, ...], Relation]:
     names: list[exp.Expr] = alias.columns if alias else []
     inner = node if isinstance(node, (exp.Unnest, exp.Values)) else node.this
 
-    if isinstance(inner, exp.DynamicIdentifier) or (isinstance(node, exp.TableFromRows) and inner.is_string):
-        text = inner.this if isinstance(inner, exp.DynamicIdentifier) else inner
-        if not text.is_string:
+    if isinstance(node, exp.AtIndex) or (isinstance(node, exp.Pivot) and isinstance(inner, exp.AtIndex)):
+        return _indexed(node if isinstance(node, exp.AtIndex) else inner, scope)
+    if calls := node.args.get("rows_from"):
+        rows = [generated_rows(call.this if isinstance(call, exp.Table) else call, [], "", scope) for call in calls]
+        return (), aliased(side_by_side(rows), names, scope)
+    if isinstance(inner, exp.DynamicIdentifier) or (
+        isinstance(node, exp.TableFromRows) and (inner.is_string or isinstance(inner, exp.Parameter))
+    ):
+        given = inner.this if isinstance(inner, exp.DynamicIdentifier) else inner
+        text = given.name if given.is_string else context.constants.get(given.name.lower())
+        if text is None:
             context.report("sql_dynamic", "A variable holds the name of a table.", line_of(node), blind=True)
             return (), Relation(rest=())
-        table = exp.to_table(text.name, dialect=context.dialect.parser)
+        table = exp.to_table(text, dialect=context.dialect.parser)
         return _named_table(table, line_of(node), names, scope)
     if isinstance(node, exp.Table) and isinstance(
         inner, (exp.Identifier, exp.Dot, exp.Var, exp.Literal, exp.Parameter)
@@ -108,6 +116,11 @@ def _relation(node: exp.Expr, scope: Scope) -> tuple[tuple[str, ...], Relation]:
         if isinstance(inner, exp.Subquery) and inner.args.get("alias"):
             return (context.key(inner.args["alias"].this),), _relation_of_lateral(inner, outer)
         return (), aliased(context.query(inner, outer), names, scope)
+    if isinstance(inner, exp.Window):  # a table function that is given its rows in partitions
+        made = generated_rows(inner.this, [name.name for name in names], node.alias, scope)
+        return (), made.steered(
+            origins_of([*(inner.args.get("partition_by") or []), inner.args.get("order")], scope, "window")
+        )
     if isinstance(inner, (exp.Func, exp.Dot, exp.JSONTable, exp.XMLTable)):
         if isinstance(node, exp.Lateral) and not alias and inner.args.get("alias"):
             alias = inner.args["alias"]
@@ -116,6 +129,14 @@ def _relation(node: exp.Expr, scope: Scope) -> tuple[tuple[str, ...], Relation]:
         relation = generated_rows(call, columns, alias.name if alias else "", scope)
         return ((context.key(alias.this),) if alias and alias.this else ()), relation
     raise Unsupported(f"{inner.key if isinstance(inner, exp.Expr) else node.key} in FROM")
+
+
+def _indexed(node: exp.Expr, scope: Scope) -> tuple[tuple[str, ...], Relation]:
+    """Redshift's `t.items as item at position`, which with UNPIVOT gives an object's values and keys."""
+    item = node.this
+    relation = unnest([value_of(item, scope)], [], item.alias, scope)
+    index = Relation([Column(node.expression.name, relation.values())], steering=through(relation.values(), "join"))
+    return (item.alias.lower(),), side_by_side([relation, index])
 
 
 def _relation_of_lateral(subquery: exp.Subquery, outer: Scope) -> Relation:
@@ -132,6 +153,8 @@ def _named_table(
     elif context.dialect.paths_in_from and len(parts) > 1 and scope.source(parts[:1]):
         relation = unnest([scope.path(parts, line)], [], table.alias_or_name, scope)
         return keys[-1:], relation.steered(through(relation.values(), "join"))
+    elif len(keys) == 1 and keys[0].lower() == "dual":
+        relation = Relation(hidden=[Column("dummy")])
     else:
         relation = context.read(name_parts(table), line)
     return keys, aliased(relation, names, scope)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from datalineage.sql.expressions import origins_of, value_of
-from datalineage.sql.nested import fields_of, spread
+from datalineage.sql.joins import aliased
+from datalineage.sql.nested import element_of, fields_of, spread
 from datalineage.sql.relations import Column, Relation, side_by_side, through, unnamed
 from datalineage.sql.scope import Scope
 from datalineage.sql.stars import expand_star
@@ -65,7 +66,14 @@ def project(items: list[exp.Expr], scope: Scope) -> tuple[Relation, list[exp.Exp
 def _several(item: exp.Expr, scope: Scope) -> Relation | None:
     """The columns of an item that gives other than one."""
     dialect = scope.context.dialect
+    if isinstance(item, exp.QueryTransform):
+        schema = item.args.get("schema")
+        origins = origins_of(item.expressions, scope, "transformation")
+        names = [name.name for name in schema.expressions] if schema else ["key", "value"]
+        return Relation([Column(name, origins) for name in names])
     if isinstance(item, exp.Aliases):
+        if starred := expand_star(item.this, scope, value_of):
+            return aliased(starred, item.expressions, scope)
         return generated_rows(item.this, [name.name for name in item.expressions], "", scope)
     if isinstance(item, exp.Apply):
         inner = _several(item.this, scope) or Relation()
@@ -77,8 +85,10 @@ def _several(item: exp.Expr, scope: Scope) -> Relation | None:
     if isinstance(item, GENERATORS) and dialect.parser == "duckdb":
         value = value_of(item.this, scope)
         is_recursive = any(isinstance(option, exp.PropertyEQ) for option in item.expressions)
-        if is_recursive or (not value.is_array and fields_of(value, dialect)):
+        if not value.is_array and fields_of(value, dialect):
             return spread(value, dialect)
+        if is_recursive:
+            return spread(element_of(value, dialect), dialect)
     elif isinstance(item, GENERATORS) and dialect.parser in ("spark", "databricks", "hive"):
         return generated_rows(item, [], "", scope)
     return expand_star(item, scope, value_of)
@@ -114,7 +124,9 @@ def _implied_name(item: exp.Expr, column: Column, scope: Scope) -> str:
     if scope.context.dialect.casts_keep_names:
         while isinstance(inner, exp.Cast):
             inner = inner.this.unnest()
-    if isinstance(inner, (exp.Column, exp.Dot, exp.DynamicIdentifier)) and not isinstance(inner.expression, exp.Func):
+    if isinstance(inner, (exp.Column, exp.Identifier, exp.Dot, exp.DynamicIdentifier)) and not isinstance(
+        inner.expression, exp.Func
+    ):
         return column.name or inner.name
     return ""
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
+from graphlib import TopologicalSorter
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -17,6 +18,10 @@ from datalineage.sql.projections import project
 from datalineage.sql.relations import Column, Origin, Origins, Relation, either, merge, through, unnamed
 from datalineage.sql.scope import Scope
 from datalineage.sql.set_operations import combine
+from datalineage.sql.stars import expand_star
+
+# Spark calls the struct that grouping by one of these gives after the function.
+_TIME_WINDOWS = {"window": "window", "time_window": "window", "session_window": "session_window"}
 
 
 def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
@@ -53,7 +58,8 @@ def bind_ctes(node: exp.Expr, scope: Scope) -> None:
     scope.ctes = dict(scope.ctes)
     statement = context.ledger
     may_recurse = clause.args.get("recursive") or not context.dialect.recursion_needs_keyword
-    for cte in clause.expressions:
+    sees_later = clause.args.get("recursive") and context.dialect.parser in ("postgres", "bigquery")
+    for cte in _in_order_of_need(clause.expressions, scope) if sees_later else clause.expressions:
         alias = cte.args["alias"]
         key = context.key(alias.this)
         if cte.args.get("scalar") and not isinstance(cte.this, exp.Select):
@@ -63,7 +69,8 @@ def bind_ctes(node: exp.Expr, scope: Scope) -> None:
             continue
         ledger = context.ledger = Ledger()
         try:
-            if may_recurse and isinstance(cte.this.unnest(), exp.SetOperation) and _refers_to(cte.this, key, scope):
+            body = cte.this.unnest()
+            if may_recurse and isinstance(body, exp.SetOperation) and key in _bare_tables(body.expression, scope):
                 relation = _recursive(cte, key, scope)
             else:
                 relation = aliased(context.query(cte.this, scope), alias.columns, scope)
@@ -76,11 +83,19 @@ def bind_ctes(node: exp.Expr, scope: Scope) -> None:
             statement.reads = ledger.reads | statement.reads
 
 
-def _refers_to(body: exp.Expr, key: str, scope: Scope) -> bool:
-    return any(
-        not table.db and isinstance(table.this, exp.Identifier) and scope.context.key(table.this) == key
-        for table in body.unnest().expression.find_all(exp.Table)
-    )
+def _in_order_of_need(ctes: list[exp.Expr], scope: Scope) -> list[exp.Expr]:
+    """Under WITH RECURSIVE, a CTE may read one that is written after it."""
+    by_key = {scope.context.key(cte.args["alias"].this): cte for cte in ctes}
+    needs = {
+        key: [name for name in _bare_tables(cte, scope) if name in by_key and name != key]
+        for key, cte in by_key.items()
+    }
+    return [by_key[key] for key in TopologicalSorter(needs).static_order()]
+
+
+def _bare_tables(node: exp.Expr, scope: Scope) -> list[str]:
+    tables = node.find_all(exp.Table)
+    return [scope.context.key(t.this) for t in tables if not t.db and isinstance(t.this, exp.Identifier)]
 
 
 def _recursive(cte: exp.Expr, key: str, scope: Scope) -> Relation:
@@ -127,13 +142,24 @@ def _select(node: exp.Select, scope: Scope) -> Relation:
     args, context = node.args, scope.context
     source = args.get("from_")
     rule, scope.alias_rule = scope.alias_rule, "never"
+    if args.get("joins") and context.dialect.parser in ("snowflake", "clickhouse"):
+        # ON may name an alias of the select list, where no table has such a column.
+        scope.pending_aliases = {
+            context.key(item.args["alias"]): partial(value_of, item.this, scope)
+            for item in node.expressions
+            if type(item) is exp.Alias
+        }
     add_tables(source.this if source else None, [*(args.get("joins") or []), *(args.get("laterals") or [])], scope)
-    scope.alias_rule = rule
+    scope.alias_rule, scope.pending_aliases, scope.aliases = rule, {}, {}
     if recognize := args.get("match"):
         matched = match_recognize(recognize, scope)
         scope.visible, scope.sources = [], []
         scope.add((context.key(recognize.args["alias"].this),) if recognize.alias else (), matched)
     scope.windows = {window.name.lower(): window for window in args.get("windows") or []}
+
+    for key in args["group"].expressions if args.get("group") else ():
+        if isinstance(key, exp.Anonymous) and (name := _TIME_WINDOWS.get(key.name.lower())):
+            scope.locals[name] = value_of(key, scope)
 
     relation, items = project(node.expressions, scope)
 
@@ -150,6 +176,14 @@ def _select(node: exp.Select, scope: Scope) -> Relation:
         keys = _keys(on.expressions or [on], relation, scope, outputs_first=True) if on else relation.values()
         steering += through(keys, "group")
     steering += _ordering(node, relation, scope)
+    if hint := args.get("hint"):
+        for call in hint.expressions:
+            if call.name.lower().startswith(("repartition", "rebalance")):
+                _keys([key for key in call.expressions if not key.is_int], relation, scope, outputs_first=True)
+    if excluded := args.get("exclude"):
+        output = Scope(context)
+        output.add((), relation)
+        relation = expand_star(exp.Star(except_=[name.copy() for name in excluded]), output, value_of) or relation
     if args.get("kind") == "VALUE" and len(relation.columns) == 1 and relation.columns[0].fields:
         relation = spread(relation.columns[0], context.dialect)
     return relation.steered(steering)
@@ -172,8 +206,9 @@ def _ordering(node: exp.Expr, relation: Relation, scope: Scope) -> Origins:
     for clause in ("order", "sort", "cluster", "distribute"):
         if found := node.args.get(clause):
             keys += [key.this if isinstance(key, exp.Ordered) else key for key in found.expressions]
-    limit = node.args.get("limit")
-    limited = origins_of(limit.iter_expressions(), scope, "filter") if limit else ()
+            keys += [fill for key in found.expressions if (fill := key.args.get("with_fill"))]
+    limit, offset = node.args.get("limit"), node.args.get("offset")
+    limited = origins_of([limit, offset], scope, "filter") if limit or offset else ()
     return merge(through(_keys(keys, relation, scope, outputs_first=True), "sort"), limited) if keys else limited
 
 

@@ -173,7 +173,7 @@ def either(first: Column, second: Column) -> Column:
     fields = None
     if first.fields and second.fields and len(first.fields.columns) == len(second.fields.columns):
         pairs = zip(first.fields.columns, second.fields.columns, strict=True)
-        paired = [either(a, (second.fields.named(a.name.lower()) or [b])[0]) for a, b in pairs]
+        paired = [either(a, ((a.name and second.fields.named(a.name.lower())) or [b])[0]) for a, b in pairs]
         fields = Relation(paired, merge(first.fields.stars, second.fields.stars))
     elif not (first.origins and second.origins):
         fields = first.fields if first.origins else second.fields

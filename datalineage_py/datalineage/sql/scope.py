@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from datalineage.sql import UNKNOWN
 from datalineage.sql.context import Context, Derived
+from datalineage.sql.keywords import is_keyword
 from datalineage.sql.nested import fields_of
 from datalineage.sql.relations import (
     Column,
@@ -20,45 +21,6 @@ from datalineage.sql.relations import (
     through,
     uncertain,
     unnamed,
-)
-
-# sqlglot reads these as columns when they are arguments of a function that it does not know, or stand alone.
-_KEYWORDS = frozenset(
-    [
-        "year",
-        "quarter",
-        "month",
-        "week",
-        "day",
-        "hour",
-        "minute",
-        "second",
-        "millisecond",
-        "microsecond",
-        "nanosecond",
-        "dayofweek",
-        "dayofyear",
-        "isoweek",
-        "isoyear",
-        "epoch",
-        "dow",
-        "doy",
-        "current_user",
-        "current_role",
-        "current_schema",
-        "current_catalog",
-        "session_user",
-        "sysdate",
-        "user",
-        "default",
-        "rownum",
-        "rowid",
-        "level",
-        "_partitiontime",
-        "_partitiondate",
-        "_table_suffix",
-        "_file_name",
-    ]
 )
 
 
@@ -99,6 +61,16 @@ class Scope:
                     return relation
         return None
 
+    def sees(self, identifier: exp.Expr, or_might: bool = False) -> bool:
+        """Whether a bare name is known to bind. `or_might` also counts tables whose columns are unknown."""
+        key, name = self.context.key(identifier), identifier.name.lower()
+        return any(
+            key in scope.locals
+            or key in scope.aliases
+            or any(relation.named(name) or (or_might and not relation.complete) for relation in scope.visible)
+            for scope in self.outwards()
+        )
+
     def path(self, parts: Sequence[exp.Expr], line: int | None) -> Column:
         """`column`, `table.column` or `schema.table.column`, and then any fields."""
         for length in range(1, len(parts)):
@@ -106,6 +78,8 @@ class Scope:
                 column, fields = self.member(relation, parts[length], line), parts[length + 1 :]
                 break
         else:
+            if parts[-1].name.lower() in ("nextval", "currval") and not self.sees(parts[0]):
+                return Column(parts[-1].name)
             column, fields = self.bare(parts[0], line), parts[1:]
         for field in fields:
             column = self.field(column, field, line)
@@ -113,6 +87,9 @@ class Scope:
 
     def field(self, column: Column, identifier: exp.Expr, line: int | None) -> Column:
         fields = fields_of(column, self.context.dialect)
+        if fields and fields.complete and identifier.is_int and 0 < int(identifier.name) <= len(fields.columns):
+            picked = fields.columns[int(identifier.name) - 1]
+            return replace(picked, origins=unnamed(picked.origins))
         if fields is None or (fields.complete and not fields.named(identifier.name.lower())):
             return Column(identifier.name, through(column.origins, "transformation"))
         return self.member(fields, identifier, line)
@@ -148,7 +125,7 @@ class Scope:
                 if possible:
                     column = replace(column, origins=uncertain(merge(column.origins, *possible)))
                 return context.name(column, line)
-        if name.lower() in _KEYWORDS and not possible:
+        if not possible and is_keyword(name):
             return Column(name)
         found = _one_of(name, possible) or self._missing(passed, name, line, self._alias(identifier))
         return context.name(found, line)

@@ -32,6 +32,7 @@ def resolve(sql: str, dialect: Dialect, catalog: Catalog | None = None) -> Resol
     if len(statements) > 1:
         session.transient = _transient_tables([statement.tree for statement in statements if statement.tree])
     for statement in statements:
+        session.is_procedural = statement.is_wrapped
         if _RUNS_OTHER_CODE.match(statement.text):
             cause = "The statement runs a procedure or SQL that is built when it runs."
             session.context.report("sql_dynamic", cause, statement.line, blind=True)

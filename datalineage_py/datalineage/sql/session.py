@@ -23,6 +23,7 @@ class Session:
         self.outputs: list[Output] = []
         # Lower-case names of tables that the script makes and then drops or renames: temporary in all but name.
         self.transient: set[tuple[str, ...]] = set()
+        self.is_procedural = False  # the statement at hand is inside a block or a procedure
         self._unspent: dict[Ledger, None] = {}
 
     def finish(self) -> None:

@@ -20,7 +20,7 @@ _CTE = re.compile(
     rf"(?:\bwith\s+(?:recursive\s+)?|,\s*)({_PART})\s*(?:\([^()]*\))?\s*as\s+(?:\w+\s+)*\(", re.IGNORECASE
 )
 _FIELD_OF = re.compile(r"\b(?:extract|trim|substring)\s*\([^()]*?\bfrom\b", re.IGNORECASE)
-_KEYWORDS = frozenset(["select", "with", "lateral", "unnest", "values", "table", "set", "from", "where", "as"])
+_KEYWORDS = frozenset(["select", "with", "lateral", "unnest", "values", "table", "set", "from", "where", "as", "dual"])
 
 Parts = tuple[str, ...]
 

@@ -13,6 +13,7 @@ from sqlglot.dialects import Dialect
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
+from datalineage.sql.respelling import respelled
 from datalineage.sql.tsql import implied_ends
 from datalineage.sql.wrappers import touches_no_data, unwrapped
 
@@ -31,6 +32,7 @@ class Statement(NamedTuple):
     line: int
     tree: exp.Expr | None
     fault: str = ""
+    is_wrapped: bool = False
 
 
 @lru_cache
@@ -82,7 +84,8 @@ def _statement(tokens: list[Token], sql: str, stop: int, parser: str) -> Iterato
     text, line = sql[tokens[0].start : stop], tokens[0].line
     if pieces := unwrapped(text):
         for offset, piece in pieces:
-            yield from _split(piece, line + text.count("\n", 0, offset), parser)
+            for statement in _split(piece, line + text.count("\n", 0, offset), parser):
+                yield statement._replace(is_wrapped=True)
         return
     # Only Snowflake's grammar has the SWAP that other dialects' statements are rewritten to.
     grammar = _grammar("snowflake" if re.match(r"alter table \S+ swap with", text) else parser)
@@ -95,8 +98,10 @@ def _statement(tokens: list[Token], sql: str, stop: int, parser: str) -> Iterato
         fault = "it is nested too deeply"
     except (SqlglotError, *SURPRISES):
         fault = "the parser failed"
-    if tree is not None and not isinstance(tree, (exp.Command, exp.Alias, exp.Column)):
+    if tree is not None and not isinstance(tree, (exp.Command, exp.Alias, exp.Column, exp.PropertyEQ)):
         yield Statement(text, line, tree)
+    elif (simpler := respelled(text)) != text:
+        yield from _split(simpler, line, parser)
     elif not touches_no_data(text):
         yield Statement(text, line, None, fault)
 

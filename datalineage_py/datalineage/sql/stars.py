@@ -62,7 +62,10 @@ def _modified(relation: Relation, star: exp.Star, scope: Scope, evaluate: Evalua
                 added.append(result)
 
     for excluded in star.args.get("except_") or []:
-        edit(excluded, lambda column: None)
+        if isinstance(excluded, exp.Column) and excluded.table and not scope.source(excluded.parts[:-1]):
+            scope.path(excluded.parts, line_of(excluded))  # one field of a struct goes, and the column stays
+        else:
+            edit(excluded, lambda column: None)
     for item in star.args.get("replace") or []:
         edit(item.args["alias"], _replacement(evaluate(item.this, scope)))
     for item in star.args.get("rename") or []:

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from datalineage.sql import definitions, transfers, writes
-from datalineage.sql.context import Ledger, Unsupported, name_parts
+from datalineage.sql.context import Ledger, Unsupported, line_of, name_parts
 from datalineage.sql.expressions import origins_of, value_of
 from datalineage.sql.joins import add_tables
+from datalineage.sql.nested import fields_of
 from datalineage.sql.queries import bind_ctes, resolve_query
 from datalineage.sql.relations import Column, Relation, merge
 from datalineage.sql.scope import Scope
@@ -23,7 +24,6 @@ _WITHOUT_DATA = (
     exp.Rollback,
     exp.Grant,
     exp.Revoke,
-    exp.Comment,
     exp.Analyze,
     exp.Describe,
     exp.Show,
@@ -59,7 +59,10 @@ def _select(session: Session, node: exp.Expr, scope: Scope) -> None:
     items = first.expressions if isinstance(first, exp.Select) else []
     variables = [item.this for item in items if isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter)]
     relation = resolve_query(node, scope)
-    if isinstance(into := first.args.get("into"), exp.Into):
+    into = first.args.get("into") if isinstance(first, exp.Select) else None
+    if into and _is_variable(into, session):
+        _assign(session, into.this.this, _value_of_rows(relation))
+    elif into:
         session.define(into.this, relation, bool(into.args.get("temporary")))
     elif variables:
         for variable, column in zip(variables, relation.columns, strict=False):
@@ -69,12 +72,34 @@ def _select(session: Session, node: exp.Expr, scope: Scope) -> None:
         session.emit(None, relation, None).columns = session.columns("", relation)
 
 
+def _is_variable(into: exp.Expr, session: Session) -> bool:
+    """In procedural code, other than T-SQL's, SELECT INTO sets a variable."""
+    parser = session.context.dialect.parser
+    parts = name_parts(into.this)
+    if into.args.get("temporary") or len(parts) > 1 or parts[0].startswith("#"):
+        return False
+    return parser in ("snowflake", "oracle", "mysql") or (session.is_procedural and parser in ("postgres", "redshift"))
+
+
+def _value_of_rows(rows: Relation) -> Column:
+    """A variable may be a record, whose fields are the query's columns."""
+    value = rows.columns[0] if rows.complete and len(rows.columns) == 1 else Column("", fields=rows)
+    return replace(value, origins=merge(rows.values(), rows.steering))
+
+
 def _block(session: Session, node: exp.Expr, scope: Scope) -> None:
     if node.this is not None and node.this.find(exp.Table):
         session.emit(None, Relation(steering=origins_of([node.this], scope, "filter")), None)
     for inner in (*node.expressions, node.args.get("true"), node.args.get("false"), node.args.get("body")):
         if inner:
             run(session, inner)
+
+
+def _insert(session: Session, node: exp.Expr, scope: Scope) -> None:
+    if isinstance(node.this, exp.Directory):
+        transfers.export(session, node.this.name, session.context.query(node.expression, scope), line_of(node))
+    else:
+        session.write(writes.insert(node, scope))
 
 
 def _insert_many(session: Session, node: exp.Expr, scope: Scope) -> None:
@@ -125,9 +150,26 @@ def _set(session: Session, node: exp.Expr, scope: Scope) -> None:
             continue
         if names[0].name.lower() in ("search_path", "schema") and value:
             session.context.schema = value.name.split(",")[0].strip()
-        elif isinstance(item, exp.DeclareItem) or (value and value.find(exp.Query, exp.Parameter)):
-            for name in names:
-                _assign(session, name, value_of(value, scope) if value else Column(""))
+            continue
+        context = session.context
+        context.constants.pop(names[0].name.lower(), None)
+        if value and value.is_string and not session.is_procedural:  # in a branch, it may not be the only value
+            context.constants[names[0].name.lower()] = value.name
+        if isinstance(value, exp.Subquery) and not value.unnest().args.get("kind"):
+            column = _value_of_rows(resolve_query(value, scope))
+        elif isinstance(item, exp.DeclareItem) or (value and _holds_data(value, session)):
+            column = value_of(value, scope) if value else Column("")
+        else:
+            continue
+        fields = fields_of(column, context.dialect) if len(names) > 1 else None
+        for position, name in enumerate(names):
+            _assign(session, name, fields.columns[position] if fields and position < fields.placed else column)
+
+
+def _holds_data(value: exp.Expr, session: Session) -> bool:
+    """Otherwise the statement may as well change a setting."""
+    names = {part.name.lower() for column in value.find_all(exp.Column) for part in column.parts}
+    return bool(value.find(exp.Query, exp.Parameter, exp.Placeholder) or names & session.context.variables.keys())
 
 
 def _assign(session: Session, variable: exp.Expr, value: Column) -> None:
@@ -146,11 +188,12 @@ def _truncate(session: Session, node: exp.Expr, scope: Scope) -> None:
 _HANDLERS: list[tuple[type | tuple[type, ...], Callable[[Session, exp.Expr, Scope], None]]] = [
     ((exp.Query, exp.Values, exp.Pivot), _select),
     ((exp.Create, exp.Cache), definitions.create),
-    (exp.Insert, lambda session, node, scope: session.write(writes.insert(node, scope))),
+    (exp.Insert, _insert),
     ((exp.Update, exp.Delete), lambda session, node, scope: session.write(writes.update_or_delete(node, scope))),
     (exp.Merge, lambda session, node, scope: session.write(writes.merge_into(node, scope))),
     (exp.MultitableInserts, _insert_many),
     (exp.Alter, definitions.alter),
+    (exp.Comment, definitions.comment),
     (exp.Copy, transfers.copy),
     (exp.Export, transfers.export_data),
     (exp.Use, _use),

@@ -12,6 +12,9 @@ from datalineage.sql.relations import Column, Origins, Relation, merge, side_by_
 from datalineage.sql.scope import Scope
 
 GENERATORS = (exp.Explode, exp.Inline)
+_GIVE_SCALARS = (exp.Split, exp.GenerateSeries, exp.GenerateDateArray, exp.GenerateTimestampArray, exp.RegexpExtractAll)
+_SCALARS = "array<text>"  # what matters is that the elements have no fields
+_CHANGE_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
 _FLATTEN_COLUMNS = ["seq", "key", "path", "index", "value", "this"]
 _FILE_READERS = frozenset(
     [
@@ -47,7 +50,7 @@ def generated_rows(call: exp.Expr, names: list[str], alias: str, scope: Scope) -
     """`names` and `alias` are those written after the call."""
     dialect = scope.context.dialect
     if isinstance(call, exp.Unnest):
-        relation = unnest([value_of(array, scope) for array in call.expressions], names, alias, scope)
+        relation = unnest([part for array in call.expressions for part in _arrays(array, scope)], names, alias, scope)
         offset = call.args.get("offset")
         if offset:
             name = offset.name if isinstance(offset, exp.Expr) else "ordinality"
@@ -55,6 +58,8 @@ def generated_rows(call: exp.Expr, names: list[str], alias: str, scope: Scope) -
     elif isinstance(call, GENERATORS) and dialect.parser == "snowflake":
         origins = origins_of([call], scope, "transformation")
         relation = Relation([Column(name, origins) for name in names or _FLATTEN_COLUMNS])
+    elif isinstance(call, exp.Stack) and call.this.is_int:
+        relation = _stack(call, names, scope)
     elif isinstance(call, GENERATORS):
         relation = _explode(call, names, scope)
     else:
@@ -64,6 +69,23 @@ def generated_rows(call: exp.Expr, names: list[str], alias: str, scope: Scope) -
 
 def _inputs(relation: Relation) -> Origins:
     return merge(relation.values(), *(column.origins for column in relation.hidden))
+
+
+def _arrays(node: exp.Expr, scope: Scope) -> list[Column]:
+    """The array to unnest, or the keys and the values of a map that is built on the spot."""
+    if isinstance(node, (exp.Map, exp.VarMap)) and node.args.get("values"):
+        return [replace(value_of(node.args[part], scope), data_type=_SCALARS) for part in ("keys", "values")]
+    array = value_of(node, scope)
+    is_literal = isinstance(node, exp.Array) and not node.find(exp.Column, exp.Struct, exp.Tuple, exp.Query)
+    return [replace(array, data_type=_SCALARS) if is_literal or isinstance(node, _GIVE_SCALARS) else array]
+
+
+def _stack(call: exp.Expr, names: list[str], scope: Scope) -> Relation:
+    """`stack(n, ...)` deals its arguments into n rows."""
+    values = [value_of(argument, scope) for argument in call.expressions]
+    width = len(names) or -(-len(values) // max(int(call.this.name), 1))
+    dealt = [through(merge(*(value.origins for value in values[n::width])), "transformation") for n in range(width)]
+    return Relation([Column(names[n] if names else f"col{n}", origins) for n, origins in enumerate(dealt)])
 
 
 def unnest(arrays: list[Column], names: list[str], alias: str, scope: Scope) -> Relation:
@@ -93,20 +115,23 @@ def unnest(arrays: list[Column], names: list[str], alias: str, scope: Scope) -> 
 
 def _explode(call: exp.Expr, names: list[str], scope: Scope) -> Relation:
     dialect = scope.context.dialect
-    array = value_of(call.this, scope)
+    array, *values = _arrays(call.this, scope)
     element = element_of(array, dialect, "col")
     if isinstance(call, exp.Inline):
         fields = fields_of(element, dialect)
         if fields is None and not names:
             return Relation(rest=element.origins)
         columns = list(fields.columns) if fields else [element]
-    elif is_map(array, dialect):
-        columns = [Column("key", element.origins), Column("value", element.origins)]
+    elif values or is_map(array, dialect):
+        columns = [Column("key", element.origins), element_of(values[0] if values else array, dialect, "value")]
     else:
         columns = [element]
     if isinstance(call, exp.Posexplode):
         columns.insert(0, Column("pos", element.origins))
-    return _called(columns, names) if names else Relation(columns)
+    if names:
+        return _called(columns, names)
+    may_be_map = array.data_type is None and columns[-1] is element
+    return Relation(columns, hidden=[Column(name, element.origins) for name in ("key", "value") if may_be_map])
 
 
 def _called(columns: list[Column], names: list[str]) -> Relation:
@@ -127,6 +152,10 @@ def _other_function(call: exp.Expr, names: list[str], alias: str, scope: Scope) 
         literals = paths.expressions if isinstance(paths, exp.Array) else [paths] if paths else []
         if literals and all(path.is_string for path in literals):
             return side_by_side([context.read((path.name,), line) for path in literals])
+    if function in ("query_table", "table_changes") and call.expressions and call.expressions[0].is_string:
+        rows = _table_argument(exp.to_table(call.expressions[0].name, dialect=context.dialect.parser), scope)
+        changes = [Column(name) for name in _CHANGE_COLUMNS if function == "table_changes"]
+        return side_by_side([rows, Relation(changes)])
 
     tables = [table for table in call.find_all(exp.Table) if table.find_ancestor(exp.Func, exp.Query) is call]
     if tables:
@@ -136,7 +165,7 @@ def _other_function(call: exp.Expr, names: list[str], alias: str, scope: Scope) 
         context.opaque({origin.table for origin in inputs.values()}, line)
         return Relation(rest=uncertain(inputs.values()), steering=inputs.steering)
 
-    origins = origins_of([call], scope, "transformation")
+    origins = origins_of([call.parent if isinstance(call.parent, exp.Dot) else call], scope, "transformation")
     declared = [part.name for part in call.find_all(exp.OpenJSONColumnDef, exp.JSONColumnDef) if part.name]
     known = ["key", "value", "type"] if function == "openjson" else _KNOWN_COLUMNS.get(function)
     steering = through(origins, "join")

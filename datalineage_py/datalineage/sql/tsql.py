@@ -49,6 +49,7 @@ _JOINERS = frozenset(
         ",",
     ]
 )
+_OPTIONS = ("(", "ties", "schemabinding", "encryption", "view_metadata")
 _LITERALS = (TokenType.STRING, TokenType.NATIONAL_STRING, TokenType.IDENTIFIER)
 
 
@@ -61,6 +62,10 @@ def implied_ends(tokens: list[Token]) -> list[int]:
         word = "" if token.token_type in _LITERALS or previous in ("@", "#", ".") else token.text.lower()
         if word in ("(", "case") or (depth and word in (")", "end")):
             depth += 1 if word in ("(", "case") else -1
+        elif not depth and word == "with" and _names_a_cte(tokens[position + 1 : position + 4]):
+            if position and previous not in _JOINERS and "select" not in awaited:
+                ends.append(position)
+            awaited = _awaited_after(word, awaited)
         elif not depth and (word in _STARTS or word == "values" or position == 0):
             # `set nocount on` is the one statement that ends in a joiner.
             is_joined = previous in _JOINERS and not (previous == "on" and awaited == ("on",))
@@ -70,6 +75,12 @@ def implied_ends(tokens: list[Token]) -> list[int]:
                 awaited = _awaited_after(word, awaited)
         previous = word
     return ends
+
+
+def _names_a_cte(following: list[Token]) -> bool:
+    """WITH also brings in hints and options."""
+    words = [token.text.lower() for token in following]
+    return len(words) == 3 and words[0] not in _OPTIONS and (words[1] == "(" or words[1:] == ["as", "("])
 
 
 def _awaited_after(word: str, awaited: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,11 +9,12 @@ _BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 # Procedural SQL only wraps ordinary statements, and every branch counts.
 _CONTROL_FLOW = re.compile(
     rf"""(?: begin(?:\s+(?:try|catch|atomic))?\b(?!\s*(?:tran|transaction|work|isolation|read)\b)
-           | (?:else?if|elsif|if|while|when|exception\s+when|for\s+\w+\s+in)\b
+           | (?:else?if|elsif|if|while|when|exception\s+when|for\s+(?P<record>\w+)\s+in)\b
              (?P<condition>(?:{_BRACKETS}|[^()])*?)\b(?:then|do|loop)\b
            | (?:if|while)\b(?P<test>(?:{_BRACKETS}|[^()])*?)
              (?=\b(?:begin|insert|update|delete|merge|drop|create|truncate|select|set|exec|print|return)\b|$)
            | end(?:\s+(?:if|loop|while|for|try|catch|case)\b)?\b | (?:else|loop|return\s+query)\b | print\b[^\n]*
+           | create\s+(?:or\s+alter\s+)?function\b[^$']*?\breturns\s+table\s+(?:with\s+\w+\s+)?(?:as\s+)?return\b
            | create\s+(?:or\s+(?:replace|alter)\s+)?proc(?:edure)?\b[^$']*?(?:\bas\b(?!\s*[$'])|(?=\bbegin\b))
         )\s*""",
     _FLAGS | re.VERBOSE,
@@ -24,7 +25,8 @@ _QUOTED_BODY = re.compile(
 )
 _OTHER_LANGUAGE = re.compile(r"\blanguage\s+(?!sql\b|plpgsql\b)", re.IGNORECASE)
 _LITERAL_BODY = re.compile(
-    r"""(?:execute\s+immediate|exec(?:ute)?)\s*\(?\s*N?('{3}|"{3}|'|")(?P<body>(?:(?!\1).|'')*)\1\s*\)?\s*$""", _FLAGS
+    r"""(?:execute\s+immediate|exec(?:ute)?)\s*\(?\s*N?('{3}|"{3}|'|")(?P<body>(?:(?!\1).|(?=\1)\1\1)*)\1\s*\)?\s*$""",
+    _FLAGS,
 )
 _UNLOAD = re.compile(r"unload\s*\(\s*('|\$\$)(?P<body>.*)\1\s*\)\s*to\s*(?P<uri>'[^']*')", _FLAGS)
 # Statements that sqlglot does not parse, as ones that it does.
@@ -41,12 +43,16 @@ _REWRITES = [
             r"use \1",
         ),
         (r"rename\s+table\s*$", ""),
+        # sqlglot would take the variable on the right for a setting's value.
+        (r"set\s+(?!schema\b)(\w+)\s*=\s*([a-z_][\w.]*)\s*$", r"set \1 = (\2)"),
     )
 ]
 _WITHOUT_DATA = re.compile(
     r"(?:vacuum|analy[sz]e|optimize|show|grant|revoke|refresh|msck|raise|raiserror|lock|reset|explain|comment"
-    r"|checkpoint|install|load\s+\w+\s*$|pragma|unset|leave|break|continue|return|commit|rollback|start|begin|drop|use"
-    r"|(?:set|declare)(?!.*\bselect\b)|alter\s+(?!table|view)|alter\s+table\s+\S+\s+(?:owner|set|unset|enable|disable)"
+    r"|checkpoint|install|load\s+\w+\s*$|pragma|unset|leave|break|continue|commit|rollback|start|begin|drop|use"
+    r"|(?:set|declare|return)(?!.*\bselect\b)|alter\s+(?!table|view)|alter\s+table\s+\S+\s+(?:owner|set|unset|enable|disable)"
+    r"|\w+\s+(?:(?:big|small)?int|integer|numeric|number|float|text|varchar|date|timestamp(?:tz)?|boolean|record)"
+    r"(?=[\d\s(),]*$)"  # a further variable under one DECLARE
     r"|create\s+(?:or\s+replace\s+)?(?:schema|database|extension|role|user|sequence|type|file\s+format|stage|secret))\b",
     _FLAGS,
 )
@@ -66,6 +72,8 @@ def unwrapped(text: str) -> list[tuple[int, str]]:
     if match := _CONTROL_FLOW.match(text):
         condition = match["condition"] or match["test"] or ""
         reads = [(0, f"select {condition}")] if re.search(r"\bfrom\b", condition, re.IGNORECASE) else []
+        if reads and match["record"]:
+            reads = [(0, f"set {match['record']} = ({condition}\n)")]
         return [*reads, (match.end(), text[match.end() :])]
     for pattern, replacement in _REWRITES:
         if match := pattern.match(text):

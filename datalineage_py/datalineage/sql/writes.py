@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 from sqlglot import exp
 
@@ -25,6 +27,7 @@ class Write:
         self.existing = temporary.relation if temporary else context.relation_of(self.table)
         self.columns: list[Column] = []
         self.steering: list[Origin] = []
+        self.renamed: dict[str, str] = {}  # from the names of a CTE that is written through, to the table's
 
     def result(self) -> Relation:
         return Relation(self.columns, steering=merge(self.steering))
@@ -36,8 +39,20 @@ class Write:
         keys = tuple(map(self.context.key, [alias.this] if alias else self.node.parts))
         scope.add(keys, self.existing)
 
+    def returning(self, node: exp.Expr, scope: Scope) -> None:
+        """RETURNING and OUTPUT name columns, although their rows go to the caller."""
+        clause = node.args.get("returning")
+        if not clause:
+            return
+        if clause.args.get("into"):
+            raise Unsupported("OUTPUT INTO")
+        inner = Scope(self.context, scope)
+        inner.sources = [((name,), self.existing) for name in ("inserted", "deleted", "old", "new")]
+        origins_of([clause], inner, "mention")
+
     def assign(self, name: str, origins: Origins, line: int | None) -> None:
         """Set a column that the statement names."""
+        name = self.renamed.get(name.lower(), name)
         known = self.existing.named(name.lower()) or []
         column = next((other for other in known if other.name == name), known[0] if known else None)
         borne = column.origins if column else [replace(star, column=name) for star in self.existing.stars]
@@ -65,12 +80,15 @@ class Write:
         self.columns += [Column(t.name, unnamed(c.origins)) for t, c in zip(targets[:sure], rows.columns, strict=False)]
         self.steering += merge(*(unnamed(column.origins) for column in rows.columns[sure:]), rows.unplaced())
 
-    def insert_by_name(self, rows: Relation, driven_by_target: bool) -> None:
+    def insert_by_name(self, rows: Relation, driven_by_target: bool, skipped: Sequence[exp.Expr] = ()) -> None:
         """Each column goes to its namesake, so both tables' names matter although the code spells neither."""
         self.steering += rows.steering
         scope = Scope(self.context)
         driver = self.existing if driven_by_target and self.existing.complete else rows
+        left_out = {scope.member(rows, name, line_of(name)).name.lower() for name in skipped}
         for column in driver.columns:
+            if column.name.lower() in left_out:
+                continue
             found = scope.member(rows, exp.to_identifier(column.name, quoted=True), self.line)
             self.assign(column.name, found.origins, self.line)
         self.context.same_width(self.existing.stars if driven_by_target else rows.stars, (), self.line)
@@ -97,7 +115,10 @@ class Write:
                 parts = reference.parts if isinstance(reference, exp.Column) else [reference]
                 # `set t.a = 1` and `set address.city = 'x'` look alike.
                 column = next((p for n, p in enumerate(parts[:-1], 1) if not scope.source(parts[:n])), parts[-1])
-                self.assign(column.name, value_of(value, scope).origins, line_of(target))
+                index = (
+                    origins_of(target.expressions, scope, "transformation") if isinstance(target, exp.Bracket) else ()
+                )
+                self.assign(column.name, merge(value_of(value, scope).origins, index), line_of(target))
 
 
 def insert(node: exp.Expr, scope: Scope, rows: Relation | None = None) -> Write:
@@ -132,7 +153,7 @@ def insert(node: exp.Expr, scope: Scope, rows: Relation | None = None) -> Write:
         write.steering += origins_of(conflict.args.get("conflict_keys") or [], inner, "join")
         write.steering += origins_of([conflict.args.get("where")], inner, "filter")
         write.update(conflict.expressions, inner)
-    origins_of([node.args.get("returning")], inner, "mention")
+    write.returning(node, inner)
     return write
 
 
@@ -146,60 +167,102 @@ def update_or_delete(node: exp.Expr, scope: Scope) -> Write:
     again = [
         t
         for other in others
-        for t in other.find_all(exp.Table)
-        if not t.find_ancestor(exp.Select) and _is_target(t, target)
+        for t in other.find_all(exp.Table, exp.Subquery)
+        if t.parent_select is node.parent_select and _is_target(t, target)
     ]
-    write = Write(scope.context, again[0] if again else target)
-    if not again:
-        write.expose(scope)
-    add_tables(None, target.args.get("joins") or [], scope)
+    write = _written(again[0] if again else target, node, scope)
+    if not again and write.node is not target:
+        add_tables(target, [], scope)
+    else:
+        if not again:
+            write.expose(scope)
+        add_tables(None, target.args.get("joins") or [], scope)
     for other in others:
         add_tables(other, [], scope)
     write.steering += merge(*(relation.steering for relation in scope.visible))
     write.steering += origins_of([node.args.get("where")], scope, "filter")
     if isinstance(node, exp.Update):
         write.update(node.expressions, scope)
-    origins_of([node.args.get("returning")], scope, "mention")
+    write.returning(node, scope)
     return write
 
 
-def _is_target(table: exp.Table, target: exp.Expr) -> bool:
+def _written(target: exp.Expr, statement: exp.Expr, scope: Scope) -> Write:
+    """T-SQL writes through a CTE or a subquery to the table behind it."""
+    clause = statement.args.get("with_") if scope.context.dialect.parser in ("tsql", "fabric") else None
+    ctes = {cte.alias.lower(): cte for cte in clause.expressions} if clause else {}
+    renamed: dict[str, str] = {}
+    while True:
+        is_cte = not target.text("db") and target.name.lower() in ctes
+        if not (is_cte or isinstance(target, exp.Subquery)):
+            break
+        view = ctes.pop(target.name.lower()) if is_cte else target
+        query = view.this.unnest()
+        if not isinstance(query, exp.Select) or not query.args.get("from_") or query.args.get("joins"):
+            raise Unsupported("a write through a query of several tables")
+        names = view.alias_column_names or [item.alias_or_name for item in query.expressions]
+        step = {name.lower(): item.unalias().name for name, item in zip(names, query.expressions, strict=False)}
+        renamed = step | {outer: step.get(inner.lower(), inner) for outer, inner in renamed.items()}
+        target = query.args["from_"].this
+    write = Write(scope.context, target)
+    write.renamed = renamed
+    return write
+
+
+def _is_target(table: exp.Expr, target: exp.Expr) -> bool:
     if table.alias and not target.args.get("db") and table.alias.lower() == target.name.lower():
         return True
-    return not target.alias and not table.alias and name_parts(table) == name_parts(target)
+    return (
+        isinstance(table, exp.Table) and not (target.alias or table.alias) and name_parts(table) == name_parts(target)
+    )
 
 
 def merge_into(node: exp.Expr, scope: Scope) -> Write:
-    write = Write(scope.context, node.this)
+    write = _written(node.this, node, scope)
     unmatched = Scope(scope.context, scope)
     add_tables(node.args["using"], [], unmatched)
     source = unmatched.everything()
+    orphaned = Scope(scope.context, scope)
+    if write.node is node.this:
+        write.expose(orphaned)
+    else:
+        add_tables(node.this, [], orphaned)
     matched = Scope(scope.context, scope)
-    write.expose(matched)
-    matched.sources += unmatched.sources
-    matched.visible += unmatched.visible
-    write.steering += merge(source.steering, origins_of([node.args.get("on")], matched, "join"))
+    matched.sources = orphaned.sources + unmatched.sources
+    matched.visible = orphaned.visible + unmatched.visible
+    write.steering += merge(matched.everything().steering, origins_of([node.args.get("on") or None], matched, "join"))
     for name in node.args.get("using_cond") or []:
         pair = [matched.member(side, name, line_of(name)).origins for side in (write.existing, source)]
         write.steering += through(merge(*pair), "join")
 
     for when in node.args["whens"].expressions:
         action = when.args["then"]
-        clause = unmatched if isinstance(action, exp.Insert) else matched
+        clause = unmatched if isinstance(action, exp.Insert) else orphaned if when.args.get("source") else matched
         write.steering += origins_of([when.args.get("condition"), action.args.get("where")], clause, "filter")
         if isinstance(action, exp.Update):
-            if all(item.is_star for item in action.expressions):
-                write.insert_by_name(source, driven_by_target=True)
+            if not action.expressions and scope.context.dialect.parser == "duckdb":
+                write.insert(source, [])
+            elif all(item.is_star for item in action.expressions):
+                skipped = [name for item in action.expressions for name in item.args.get("except_") or []]
+                write.insert_by_name(source, driven_by_target=True, skipped=skipped)
             else:
                 write.update(action.expressions, clause)
         elif isinstance(action, exp.Insert):
             names = action.this.expressions if isinstance(action.this, exp.Tuple) else []
             if isinstance(action.this, exp.Star):
-                write.insert_by_name(source, driven_by_target=True)
+                write.insert_by_name(source, driven_by_target=True, skipped=action.this.args.get("except_") or [])
+            elif names and isinstance(names[0], exp.Anonymous):  # where VALUES is no keyword, it parses as a call
+                write.insert(Relation([value_of(value, clause) for value in names[0].expressions]), [])
+            elif names and names[0].alias:  # sqlglot reads BY NAME and BY POSITION as a column and its alias
+                if names[0].alias.lower() == "name":
+                    write.insert_by_name(source, driven_by_target=False)
+                else:
+                    write.insert(source, [])
             elif isinstance(action.expression, exp.Tuple):
                 write.insert(Relation([value_of(value, clause) for value in action.expression.expressions]), names)
             else:
                 write.insert(source, names)
+    write.returning(node, matched)
     return write
 
 

@@ -56,7 +56,7 @@ def resolve(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("case", "dialect"), cases())
+@pytest.mark.parametrize(("case", "dialect"), list(cases()))
 def test_case(resolve, case, dialect):
     result = resolve(case["sql"], dialect)
     assert [finding["code"] for finding in result["findings"]] == case.get("findings", [])
@@ -99,3 +99,8 @@ def test_a_finding_has_its_line_and_quotes_no_sql(resolve):
 def test_long_chains_do_not_exhaust_the_stack(resolve, sql, edges):
     result = resolve(sql, "duckdb")
     assert (list(map(spelled, result["column_edges"])), result["findings"]) == (edges, [])
+
+
+def test_many_doubled_quotes_in_dynamic_sql_do_not_hang(resolve):
+    sql = 'execute immediate "select ' + "''a'', " * 200 + '" || x'
+    assert [finding["code"] for finding in resolve(sql, "snowflake")["findings"]] == ["sql_dynamic"]

@@ -106,3 +106,66 @@ pipes:
   dialects: bigquery
   sql: from t |> where a > 0 |> select b, c |> extend b + c as x
   edges: t.b identity b, t.c identity c, t.b transformation x, t.c transformation x, t.a filter
+dual is no table:
+  sql: select 1 as x from dual
+  edges: ''
+a column gives the date part:
+  dialects: trino
+  sql: select date_add(a, b, c) as x, date_diff(a, b, c) as y from t
+  edges: t.c transformation x, t.b transformation x, t.a transformation x, t.c transformation y, t.b transformation
+    y, t.a transformation y
+a date part or a column of an unknown table:
+  dialects: duckdb postgres
+  sql: select date_trunc('mon', k) as y, date_trunc(grain, k) as z, k + interval '1' day as i, extract(timezone
+    from k) as e from x
+  edges: x.k transformation y, x.k transformation z, x.grain transformation z, x.k transformation i, x.k transformation
+    e
+a stream's own columns:
+  dialects: snowflake
+  sql: select a, metadata$action as m from t changes(information => default) at(offset => -60)
+  edges: t.a identity a
+a file's own columns:
+  dialects: athena trino
+  sql: create table x with (format = 'PARQUET', partitioned_by = array['a']) as select a, "$path" as p from t
+  edges: t.a identity x.a
+a sequence is no column:
+  dialects: snowflake
+  sql: select my_seq.nextval as x, a from t
+  edges: t.a identity a
+methods of expressions:
+  dialects: duckdb
+  sql: select a.lower().trim() as x, (a + b).abs() as y, lower(c).trim() as z from t
+  edges: t.a transformation x, t.a transformation y, t.b transformation y, t.c transformation z
+a method that takes a lambda:
+  dialects: duckdb
+  sql: select tags.list_transform(x -> x || id).len() as y from n
+  edges: n.id transformation y, n.tags transformation y
+a method of a subquery:
+  dialects: tsql
+  sql: select stuff((select ',' + d from u where u.a = t.a for xml path(''), type).value('.', 'nvarchar(max)'),
+    1, 1, '') as x from t
+  edges: t.a filter x, u.d transformation x, u.a filter x
+a method of an XML column:
+  dialects: tsql
+  sql: select j.value('(/a)[1]', 'int') as x from n
+  edges: n.j transformation x
+a method in apply:
+  dialects: tsql
+  sql: select z.k.value('.', 'int') as x from n cross apply j.nodes('/a') z(k)
+  edges: n.j transformation x, n.j join
+a time window:
+  dialects: databricks spark
+  sql: select window.start as x from t group by window(a, '1 hour')
+  edges: t.a transformation x, t.a group
+a column in a hint:
+  dialects: databricks spark
+  sql: select /*+ broadcast(u), repartition(3, c) */ b from t join u on t.a = u.a
+  edges: t.b identity b, t.a join, t.c mention, u.a join
+exclude after the whole list:
+  dialects: redshift
+  sql: select a, b, c exclude b from t
+  edges: t.a identity a, t.c identity c, t.b mention
+a star with new names:
+  dialects: trino
+  sql: select v.* as (x, y) from v
+  edges: v.e star x, v.f star y, v.e positional, v.f positional

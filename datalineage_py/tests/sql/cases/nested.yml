@@ -182,3 +182,95 @@ match_recognize:
   dialects: snowflake
   sql: select * from t match_recognize (partition by a order by b measures max(up.c) as top pattern (up+) define up as c > 0)
   edges: t.a identity a, t.c aggregation top, t.a window, t.b window, t.c filter
+tuples after a struct in an array:
+  dialects: bigquery
+  sql: select k, z from t, unnest([struct('a' as k, a as z), ('b', b)])
+  edges: t.a identity z, t.b identity z, t.a join, t.b join
+a typed array of tuples:
+  dialects: bigquery
+  sql: select k, z from t, unnest(array<struct<k int64, z int64>>[(a, b), (a, c)])
+  edges: t.a identity k, t.b identity z, t.c identity z, t.a join, t.b join, t.c join
+split gives no fields:
+  dialects: bigquery
+  sql: select * from t, unnest(split(a)) z
+  edges: t.a star a, t.b star b, t.c star c, t.a transformation z, t.a join
+a list of constants gives no fields:
+  dialects: bigquery
+  sql: select k, z from x, unnest([1, 2]) z
+  edges: x.k identity k
+a column gives an object's key:
+  dialects: snowflake
+  sql: select object_construct(a, b) as x from t
+  edges: t.b transformation x, t.a transformation x
+a column gives a map's key:
+  dialects: duckdb
+  sql: 'select map {a: b} as x from t'
+  edges: t.b transformation x, t.a transformation x
+a JSON arrow in a later argument:
+  dialects: duckdb
+  sql: select concat(id, j -> 'b') as x from n
+  edges: n.id transformation x, n.j transformation x
+unnest recursively:
+  dialects: duckdb
+  sql: select unnest(items, recursive := true) from n
+  edges: n.items transformation sku, n.items transformation qty
+an unnested list keeps its fields:
+  dialects: duckdb
+  sql: 'select s.x from (select unnest(l) s from (select list({''x'': a, ''y'': b}) l from t))'
+  edges: t.a identity x, t.b mention
+stack:
+  dialects: databricks hive spark
+  sql: select k, z from t lateral view stack(2, a, b, a, c) s as k, z
+  edges: t.a transformation k, t.b transformation z, t.c transformation z, t.a join, t.b join, t.c join
+a map built and exploded:
+  dialects: databricks spark
+  sql: select k, z from t lateral view explode(map(a, b)) e as k, z
+  edges: t.a transformation k, t.b transformation z, t.a join, t.b join
+a map built and unnested:
+  dialects: trino
+  sql: select k, z from t cross join unnest(map(array[a], array[b])) as x(k, z)
+  edges: t.a transformation k, t.b transformation z, t.a join, t.b join
+arrays zipped:
+  dialects: databricks spark
+  sql: select z.tags as x from n lateral view explode(arrays_zip(tags, items)) e as z
+  edges: n.tags identity x, n.tags join, n.items join
+an exploded value may be a map:
+  dialects: databricks spark
+  sql: select key, value from n lateral view explode(str_to_map(j)) e
+  edges: n.j transformation key, n.j transformation value, n.j join
+a script's columns:
+  dialects: databricks spark
+  sql: select transform(a, b) using 'cat' as (x, y) from t
+  edges: t.a transformation x, t.b transformation x, t.a transformation y, t.b transformation y
+except of one field:
+  dialects: databricks
+  sql: select * except (pt.x, items, tags, m, j) from n
+  edges: n.id star id, n.pt star pt, n.pt mention, n.items mention, n.tags mention, n.m mention, n.j mention
+a row read by position:
+  dialects: trino
+  sql: select r[1] as x from (select row(a, b) r from t)
+  edges: t.a identity x, t.b mention
+a column's tuple read by position:
+  dialects: clickhouse
+  sql: select arrayMap(x -> x + id, tags) as y, pt.1 as z from n
+  edges: n.tags transformation y, n.id transformation y, n.pt transformation z
+a tuple built and read by position:
+  dialects: clickhouse
+  sql: select r.1 as x from (select (a, b) as r from t)
+  edges: t.a identity x, t.b mention
+rows from:
+  dialects: postgres
+  sql: select x, y from t, rows from (generate_series(1, a), unnest(b)) z(x, y)
+  edges: t.a transformation x, t.b transformation y, t.a join, t.b join
+a path with an index:
+  dialects: redshift
+  sql: select i.sku as x, k from n, n.items i at k
+  edges: n.items transformation x, n.items transformation k, n.items join
+an object unpivoted:
+  dialects: redshift
+  sql: select k, z from n, unpivot n.j as z at k
+  edges: n.j transformation k, n.j transformation z, n.j join
+a table function over partitions:
+  dialects: snowflake
+  sql: select o.value as x from t, table(my_udtf(a) over (partition by b)) o
+  edges: t.a transformation x, t.a join, t.b window

@@ -150,3 +150,35 @@ connect by:
   dialects: snowflake
   sql: select a from t start with b is null connect by prior a = b
   edges: t.a identity a, t.a filter, t.b filter
+a CTE that reads a later one:
+  dialects: postgres
+  sql: with recursive x as (select * from y), y as (select a from t) select * from x
+  edges: t.a identity a
+a subquery in offset:
+  dialects: postgres
+  sql: select a from t limit 5 offset (select max(d) from u)
+  edges: t.a identity a, u.d filter
+a table named in a string:
+  dialects: duckdb
+  sql: select a from query_table('t')
+  edges: t.a identity a
+a table's changes:
+  dialects: databricks
+  sql: select a from table_changes('db.s.t', 1)
+  edges: t.a identity a
+in a table:
+  dialects: clickhouse
+  sql: select a from t where b in db.other.w
+  edges: t.a identity a, t.b filter, db.other.w.z filter, db.other.w.z positional
+in a CTE:
+  dialects: clickhouse
+  sql: with k as (select d from u) select a from t where b in k
+  edges: u.d filter, t.a identity a, t.b filter
+a dictionary lookup:
+  dialects: clickhouse
+  sql: select dictGet('db.s.u', 'd', a) as x from t
+  edges: t.a transformation x, u.d transformation x
+with fill:
+  dialects: clickhouse
+  sql: select a from t order by a with fill interpolate (b as b + c)
+  edges: t.a identity a, t.a sort, t.b sort, t.c sort

@@ -123,3 +123,56 @@ a procedure in another language:
   sql: create procedure p() returns int language javascript as $$ return run(sql) $$
   edges: ""
   findings: [sql_not_supported]
+a function that reads no table:
+  dialects: bigquery
+  sql: create temp function f(x int64) as ((select sum(z) from unnest([x]) z)); select f(a) as y from t
+  edges: t.a transformation y
+a loop's record:
+  dialects: bigquery
+  sql: for r in (select a from t) do insert into v (e) values (r.a); end for
+  edges: t.a transformation v.e
+a record copied to a variable:
+  dialects: postgres
+  sql: do $$ declare r record; m int; begin for r in select a, b from t loop m := r.b; insert into v (e, f) values
+    (r.a, m); end loop; end $$
+  edges: t.a identity v.e, t.b identity v.f
+several variables from one struct:
+  dialects: bigquery
+  sql: declare m, k int64; set (m, k) = (select as struct max(a), max(b) from t); select m as x, k as y
+  edges: t.a aggregation x, t.b aggregation y
+a variable that holds a table's name:
+  dialects: snowflake
+  sql: set n = 'db.s.t'; select a from identifier($n)
+  edges: t.a identity a
+let:
+  dialects: snowflake
+  sql: begin let m int := (select max(a) from t); insert into v (e) values (:m); end
+  edges: t.a aggregation v.e
+select into a bound variable:
+  dialects: snowflake
+  sql: declare m int; begin select max(a) into :m from t; insert into v (e) values (:m); end
+  edges: t.a aggregation v.e
+select into a variable of a block:
+  dialects: postgres
+  sql: do $$ declare m int; begin select max(a) into m from t; insert into v (e) values (m); end $$
+  edges: t.a aggregation v.e
+a cursor:
+  dialects: postgres
+  sql: declare k cursor for select a from t
+  edges: t.a identity a
+getvariable:
+  dialects: duckdb
+  sql: set variable m = (select max(d) from u); select a + getvariable('m') as x from t
+  edges: u.d aggregation x, t.a transformation x
+a global temp view:
+  dialects: databricks spark
+  sql: create global temp view x as select a from t; select a from global_temp.x
+  edges: t.a identity a
+a CTE after a statement with no semicolon:
+  dialects: tsql
+  sql: 'if object_id(''tempdb..#x'') is not null drop table #x
+
+    select a into #x from t
+
+    with k as (select a from #x) insert into v (e) select a from k'
+  edges: t.a identity v.e

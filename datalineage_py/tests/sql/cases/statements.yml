@@ -147,3 +147,95 @@ a file in from:
   dialects: duckdb
   sql: select id from read_parquet('s3://in/x.parquet')
   edges: s3://in/x.parquet.id identity id
+not matched by source sees only the target:
+  dialects: bigquery databricks tsql
+  sql: merge into u using t on u.a = t.a when not matched by source and a > 0 then update set d = a
+  edges: t.a join u, u.a identity u.d, u.a join u, u.a filter u
+merge of values without a list:
+  dialects: bigquery redshift snowflake
+  sql: merge into v using t on e = a when not matched then insert values (b, c)
+  edges: t.b identity v.e, t.c identity v.f, t.a join v, v.e join v, v.e positional v, v.f positional v
+merge by name:
+  dialects: duckdb
+  sql: merge into u using (select a, b as d from t) s using (a) when matched then update when not matched then insert
+    by name
+  edges: t.a identity u.a, t.b identity u.d, t.a join u, u.a join u, u.a positional u, u.d positional u
+merge of a star with exceptions:
+  dialects: databricks
+  sql: merge into u using (select a, b d from t) s on u.a = s.a when matched then update set * except (a)
+  edges: t.b identity u.d, t.a join u, u.a join u, u.a positional u, u.d positional u
+update of an element:
+  dialects: postgres
+  sql: update n set tags[id] = a from t
+  edges: t.a identity n.tags, n.id transformation n.tags
+update through a CTE:
+  dialects: tsql
+  sql: with k as (select e as x, f from v) update k set x = f
+  edges: v.f identity v.e, v.e mention v
+delete through a CTE:
+  dialects: tsql
+  sql: with k as (select e, row_number() over (partition by e order by f) r from v) delete from k where r > 1
+  edges: v.f filter v, v.e filter v
+delete through a subquery:
+  dialects: tsql
+  sql: delete x from (select e, row_number() over (order by f) r from v) x where r > 1
+  edges: v.f filter v, v.e mention v
+update by a compound operator:
+  dialects: tsql
+  sql: update v set e += a from v join t on b = f
+  edges: v.e transformation v.e, v.f join v, t.a transformation v.e, t.b join v
+update of the top rows:
+  dialects: tsql
+  sql: update top (5) v set e = f
+  edges: v.f identity v.e
+output names the rows inserted:
+  dialects: tsql
+  sql: insert into v (e) output inserted.e select a from t
+  edges: t.a identity v.e, v.e mention v
+a view that starts with a CTE:
+  sql: create view x as with k as (select a from t) select * from k
+  edges: t.a identity x.a
+with no data:
+  dialects: postgres
+  sql: create materialized view x as select a from t with no data
+  edges: t.a identity x.a
+a recursive view:
+  dialects: postgres
+  sql: create recursive view x (y) as select a from t union all select y + 1 from x
+  edges: t.a transformation x.y
+overriding system value:
+  dialects: postgres
+  sql: insert into v (e) overriding system value select a from t
+  edges: t.a identity v.e
+a snapshot:
+  dialects: bigquery
+  sql: create snapshot table x clone v
+  edges: v.e star x.e, v.f star x.f
+a deep clone:
+  dialects: databricks
+  sql: create table x deep clone v
+  edges: v.e star x.e, v.f star x.f
+a task:
+  dialects: snowflake
+  sql: create task k warehouse = w schedule = '5 minute' as insert into v select a, b from t
+  edges: t.a identity v.e, t.b identity v.f, v.e positional v, v.f positional v
+explain analyze runs its statement:
+  dialects: postgres
+  sql: explain analyze insert into v select a, b from t
+  edges: t.a identity v.e, t.b identity v.f, v.e positional v, v.f positional v
+insert into a directory:
+  dialects: databricks spark
+  sql: insert overwrite directory '/o' using parquet select a from t
+  edges: t.a identity /o.a
+unload of a query in brackets:
+  dialects: athena
+  sql: unload (select a from t) to 's3://b/k' with (format = 'PARQUET')
+  edges: t.a identity s3://b/k.a
+replace into:
+  dialects: mysql
+  sql: replace into v select a, b from t
+  edges: t.a identity v.e, t.b identity v.f, v.e positional v, v.f positional v
+an inline table function:
+  dialects: tsql
+  sql: create function f(@k int) returns table as return (select a from t where b = @k)
+  edges: t.a identity a, t.b filter
