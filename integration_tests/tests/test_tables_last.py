@@ -19,7 +19,7 @@ def publish(bench):
 
 def test_text_arrives_unchanged(small, new_warehouse):
     bench = small(new_warehouse)
-    name = ODD.replace("\n\t", "")
+    name = ODD.replace("\n\t", "").replace(";", "")  # Airflow separates owners with it
     raw = f"{{% raw %}}{ODD}\0{{% endraw %}}"
     documented = {"name": "users", "description": raw, "columns": [{"name": "user_id", "description": raw}]}
     bench.write("models/docs.yml", json.dumps({"models": [documented]}, ensure_ascii=False))

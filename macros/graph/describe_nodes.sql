@@ -2,7 +2,7 @@
     dbt resources as nodes, with the columns of lineage_nodes first. The runtime's `describe` does the same.
     One loop for all of them, as a macro call costs more than describing a node.
 #}
-{% macro describe_nodes(resources, findings) %}
+{% macro describe_nodes(resources, findings=none) %}
     {%- set nodes, groups, known_conventions = [], {}, {} %}
     {%- for group in (graph.get('groups') or {}).values() %}
         {%- do groups.update({group['name']: group}) %}
@@ -23,7 +23,8 @@
         {#- Whole folders share their meta, so each distinct one is read once. #}
         {%- set key = [metas, group, r['owner'], kind == 'exposure'] | string %}
         {%- if key not in known_conventions %}
-            {%- do known_conventions.update({key: datalineage.read_conventions(metas, groups.get(group), r['owner'], kind == 'exposure')}) %}
+            {%- do known_conventions.update({key: datalineage.read_conventions(
+                metas, groups.get(group), r['owner'], kind == 'exposure', findings is not none)}) %}
         {%- endif %}
         {%- set said = known_conventions[key] %}
         {%- for cause, remedy in said['mistakes'] %}

@@ -12,7 +12,7 @@
     {%- for parent_id in exposure['depends_on']['nodes'] if parent_id in resources %}
         {%- do parents.append(resources[parent_id]) %}
     {%- endfor %}
-    {%- set parents = datalineage.describe_nodes(parents, []) %}
+    {%- set parents = datalineage.describe_nodes(parents) %}
 
     {%- if declared is not mapping %}
         {%- do mistakes.append(['meta.columns is not a mapping.', 'Write it as {model_name: [column, ...]}.']) %}

@@ -48,7 +48,7 @@
 {% macro pair_by_relation(namesakes, sources) %}
     {%- set originals, pairs = {}, [] %}
     {%- set tables = namesakes | sort(attribute='unique_id', case_sensitive=true) + sources | sort(attribute='unique_id', case_sensitive=true) %}
-    {%- for node in datalineage.describe_nodes(tables, []) if node['relation'] %}
+    {%- for node in datalineage.describe_nodes(tables) if node['relation'] %}
         {%- set original = originals.setdefault(node['relation'] | lower, node['node_id']) %}
         {%- if node['resource_type'] == 'source' and original != node['node_id'] %}
             {%- do pairs.append([original, node['node_id']]) %}

@@ -1,22 +1,15 @@
 {# What a resource's meta, group and exposure owner say of it. Later `metas` override earlier ones. #}
-{% macro read_conventions(metas, group, exposure_owner, is_exposure) %}
-    {%- set meta, mistakes, choices = {}, [], {} %}
+{% macro read_conventions(metas, group, exposure_owner, is_exposure, is_checked) %}
+    {%- set meta, choices = {}, {} %}
     {%- for layer in metas if layer %}{% do meta.update(layer) %}{% endfor %}
 
-    {%- set conventions = ['owner', 'owner_email', 'team', 'steward', 'slack', 'criticality', 'lifecycle']
-        + (['columns', 'kind', 'external'] if is_exposure else []) %}
-    {%- for key in meta if key not in conventions %}
-        {%- set meant = datalineage.meant_convention(key | string | lower, conventions) %}
-        {%- if meant %}{% do mistakes.append(['meta.' ~ key ~ ' is not a convention.', 'Write it as meta.' ~ meant ~ '.']) %}{% endif %}
-    {%- endfor %}
-    {%- for key, allowed in [
-        ('external', ['true', 'yes', 'false', 'no']),
-        ('lifecycle', ['production', 'experimental', 'deprecated', 'unknown']),
-        ('criticality', ['critical', 'high', 'medium', 'low']),
-    ] if key in conventions and key in meta and meta[key] is not none %}
-        {%- set value = meta[key] | string | trim | lower %}
-        {%- do choices.update({key: value}) if value in allowed
-            else mistakes.append(['meta.' ~ key ~ " is '" ~ meta[key] ~ "'.", 'Use one of: ' ~ allowed | join(', ') ~ '.']) %}
+    {%- set allowed = {
+        'external': ['true', 'yes', 'false', 'no'] if is_exposure else none,
+        'lifecycle': ['production', 'experimental', 'deprecated', 'unknown'],
+        'criticality': ['critical', 'high', 'medium', 'low'],
+    } %}
+    {%- for key, values in allowed.items() if values and key in meta and meta[key] | trim | lower in values %}
+        {%- do choices.update({key: meta[key] | trim | lower}) %}
     {%- endfor %}
 
     {#- The v2 engine keeps a group's owner one level down. #}
@@ -50,23 +43,8 @@
         'is_external': choices.get('external') in ('true', 'yes'),
         'lifecycle': choices.get('lifecycle'),
         'criticality': choices.get('criticality'),
-        'mistakes': mistakes,
+        'mistakes': datalineage.mistyped_conventions(meta, allowed, choices, is_exposure) if is_checked and meta else [],
     }) }}
-{%- endmacro %}
-
-
-{# The convention that `typed` is one slip away from. In a short word, a changed letter makes another word. #}
-{% macro meant_convention(typed, conventions) %}
-    {%- for convention in conventions
-        if (typed | length - convention | length) | abs <= 1
-        and not (typed | length == convention | length <= 5 and typed | sort != convention | sort) %}
-        {%- set slips = [] %}
-        {%- for n in range(typed | length + 1) %}{% do slips.append(typed[:n] ~ typed[n + 1:]) %}{% endfor %}
-        {%- for n in range(convention | length + 1) if convention[:n] ~ convention[n + 1:] in slips %}
-            {{- return(convention) }}
-        {%- endfor %}
-    {%- endfor %}
-    {{- return(none) }}
 {%- endmacro %}
 
 

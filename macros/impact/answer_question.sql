@@ -26,10 +26,11 @@
 
     {%- do datalineage.link_new_readers(lineage, published, origin, children) if '.' in (origin['relation'] or '') %}
     {%- set downstream = datalineage.reach_from(roots, children) %}
-    {%- set texts = datalineage.read_node_records(published, ['signature', 'finding'] + ([] if is_whole else ['flow']), downstream | list) %}
+    {%- set texts = datalineage.read_node_records(published, ['signature', 'finding'] + ([] if is_whole else ['flow']), downstream | list)
+        if published['sources'] else {} %}
     {%- set walk = {
         'lineage': lineage, 'published': published, 'texts': texts, 'roots': roots, 'nodes': datalineage.nodes_by_id(lineage, downstream),
-        'changed': datalineage.out_of_date(lineage, published, texts, downstream),
+        'changed': datalineage.out_of_date(lineage, published, texts, downstream) if published['sources'] else {},
         'judgements': {}, 'direct': {}, 'reached': {}, 'named': {}, 'doubts': {}, 'out': {}, 'into': {},
     } %}
     {%- if is_whole %}

@@ -43,7 +43,7 @@
             {%- do queue(lineage['resources'][node_id]) %}
         {%- endif %}
     {%- endfor %}
-    {%- for node in datalineage.describe_nodes(resources, []) %}
+    {%- for node in datalineage.describe_nodes(resources) %}
         {%- do keep({node['node_id']: node}) %}
         {%- if not node['owners'] and node['node_id'] in lineage['codeowners'] %}
             {%- set owners = [] %}

@@ -25,6 +25,16 @@
             ~ ', so their use of columns is unknown. Run `datalineage discover` and `datalineage publish` again.') %}
     {%- endif %}
 
+    {%- set tools, not_searched = sources | map(attribute='tool') | list, [] %}
+    {%- for tool, place in [('airflow', 'Airflow'), ('spark', 'Spark'), ('etl', 'scripts'), ('querylog', 'query history')] if tool not in tools %}
+        {%- do not_searched.append(place) %}
+    {%- endfor %}
+    {{- return({'sources': sources, 'not_searched': not_searched, 'findings': datalineage.gaps_in(walk, published, judged) if published['sources'] else [], 'notes': notes}) }}
+{%- endmacro %}
+
+
+{# The findings that bear on the answer. #}
+{% macro gaps_in(walk, published, judged) %}
     {%- set findings = published['records'].get('finding', []) | list %}
     {%- for (kind, node_id), text in walk['texts'].items() if kind == 'finding' %}
         {%- set verdict = 'reshaped' if node_id in walk['roots'] else judged.get(node_id, ['stale'])[0] %}
@@ -41,10 +51,5 @@
     {%- for code, node_id, cause, remedy, name in gaps | sort %}
         {%- do listed.append({'node_id': node_id or none, 'name': name or none, 'code': code, 'cause': cause, 'remedy': remedy}) %}
     {%- endfor %}
-
-    {%- set tools, not_searched = sources | map(attribute='tool') | list, [] %}
-    {%- for tool, place in [('airflow', 'Airflow'), ('spark', 'Spark'), ('etl', 'scripts'), ('querylog', 'query history')] if tool not in tools %}
-        {%- do not_searched.append(place) %}
-    {%- endfor %}
-    {{- return({'sources': sources, 'not_searched': not_searched, 'findings': listed, 'notes': notes}) }}
+    {{- return(listed) }}
 {%- endmacro %}

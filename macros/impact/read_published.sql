@@ -2,8 +2,13 @@
 {% macro read_published(place, own_place) %}
     {%- set published = {'place': place, 'sources': {}, 'records': {}, 'is_elsewhere': false} %}
     {%- set walk = datalineage.backing(place, 'runtime_walk') if place else none %}
-    {%- if not walk or not datalineage.existing(walk) %}{{ return(published) }}{% endif %}
+    {%- do datalineage.read_shared_records(published, walk, own_place) if walk and datalineage.existing(walk) %}
+    {{- return(published) }}
+{%- endmacro %}
 
+
+{% macro read_shared_records(published, walk, own_place) %}
+    {%- set place = published['place'] %}
     {%- set query %}
         select sources.source_id, sources.tool, sources.discovered_at, sources.publish_id, sources.format_version, walk.kind, walk.content
         from {{ datalineage.backing(place, 'runtime_sources') }} as sources
@@ -21,7 +26,6 @@
         {%- do published['records'].setdefault(kind, []).extend(fromjson(parts | join)) %}
     {%- endfor %}
     {%- do published.update({'is_elsewhere': not own_place or own_place['lineage_sources'] | lower != place['lineage_sources'] | lower}) %}
-    {{- return(published) }}
 {%- endmacro %}
 
 

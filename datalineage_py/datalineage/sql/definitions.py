@@ -51,12 +51,21 @@ def create(session: Session, node: exp.Expr, scope: Scope) -> None:
         relation = Relation(
             [Column(name.name, data_type=name.args.get("kind")) for name in names], rest=None if names else ()
         )
+    _foreign_keys(node.this, scope)
     if properties := node.args.get("properties"):
         # PARTITION BY and its like name the new table's columns, and so any that `*` brought.
         for name in properties.find_all(exp.Identifier):
             for column in relation.named(name.name.lower()) or []:
                 context.name(column, line_of(name))
     session.define(table, relation, isinstance(node, exp.Cache) or node.find(exp.TemporaryProperty) is not None)
+
+
+def _foreign_keys(node: exp.Expr, scope: Scope) -> None:
+    for reference in node.find_all(exp.Reference):
+        table, names = listed_columns(reference.this)
+        referenced = scope.context.read(name_parts(table), line_of(table))
+        for name in names:
+            scope.member(referenced, name, line_of(name))
 
 
 def _may_use_tables(body: exp.Expr) -> bool:

@@ -239,3 +239,7 @@ an inline table function:
   dialects: tsql
   sql: create function f(@k int) returns table as return (select a from t where b = @k)
   edges: t.a identity a, t.b filter
+foreign keys:
+  dialects: duckdb postgres snowflake tsql
+  sql: create table x (y int references u (d), z int, foreign key (z) references v (e))
+  edges: u.d mention x, v.e mention x
