@@ -31,6 +31,7 @@ def not_stale(answer):
 def shop(tmp_path_factory):
     root = tmp_path_factory.mktemp("shop")
     copy_fixture("shop", root)
+    (root / ".git").mkdir()
     bench = Workbench(root, DuckDB(root), "dbt")
     bench.dbt("run-operation", "load_raw_data")
     bench.dbt("build")
@@ -58,8 +59,8 @@ def test_the_rename_is_answered_across_tools(shop):
         n["name"]: (n["owner_email"], n["location"]) for n in answer["nodes"] if n["tool"] != "dbt" and n["direct"]
     }
     assert others == {
-        "churn_features": ("mei@shop.example", None),
-        "crm.build_contacts": ("carlos@shop.example", "sql/build_contacts.sql:3"),
+        "churn_features": ("mei@shop.example", "spark/jobs/churn_features.py"),
+        "crm.build_contacts": ("carlos@shop.example", "airflow/dags/sql/build_contacts.sql:3"),
     }
     assert verdicts(answer)["churn.compute_features"] == "stale"
     assert {name for name, verdict in verdicts(answer, "tests").items() if verdict == "breaks"} == {
@@ -71,6 +72,7 @@ def test_the_rename_is_answered_across_tools(shop):
 
 def test_the_readme_shows_the_real_answer(shop):
     shown = (REPOSITORY / "README.md").read_text(encoding="utf-8").split("```text\n")[1].split("```")[0]
+    shown = shown.replace("integration_tests/shop/", "")
     printed = shop.impact(save=False, **RENAME)
     assert [line for line in shown.splitlines() if line.strip() != "..." and line not in printed.splitlines()] == []
 

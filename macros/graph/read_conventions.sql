@@ -18,17 +18,16 @@
         else ('exposure', exposure_owner) if exposure_owner
         else ('group', group_owner) if group_owner
         else ('meta', meta.get('owner_email')) %}
-    {%- set text = datalineage.as_text %}
-    {%- set entries, emails = datalineage.as_list(named), datalineage.as_list(meta.get('owner_email')) %}
-    {%- set owners, slacks = [], [text(meta['slack'])] if 'slack' in meta else [] %}
+    {%- set entries = [named] if named is string or named is mapping else datalineage.as_list(named) %}
+    {%- set emails = datalineage.as_list(meta['owner_email']) if 'owner_email' in meta else [] %}
+    {%- set owners, texts = [], datalineage.as_texts(meta, ['team', 'steward', 'slack', 'kind']) %}
     {%- for entry in entries %}
-        {%- set details = entry if entry is mapping else {'name': entry} %}
-        {%- set email = text((emails[loop.index0] if emails | length == entries | length else emails) or details.get('email')) %}
-        {%- set name = text(details.get('name')) or email %}
-        {%- if name %}
-            {%- do owners.append([name, email or (name if '@' in name[1:] else none)]) %}
-            {%- do slacks.append(text(details['slack']) if 'slack' in details else none) %}
-        {%- endif %}
+        {%- set details = dict(entry if entry is mapping else {'name': entry}) %}
+        {%- do details.update({'email': emails[loop.index0] if emails | length == entries | length else emails}) if emails %}
+        {%- set said = datalineage.as_texts(details, ['name', 'email', 'slack']) %}
+        {%- set name = said['name'] or said['email'] %}
+        {%- do owners.append([name, said['email'] or (name if '@' in name[1:] else none)]) if name %}
+        {%- do texts.update({'slack': said['slack']}) if name and not texts['slack'] %}
     {%- endfor %}
 
     {{- return({
@@ -36,10 +35,10 @@
         'owner': owners | map('first') | join(', ') or none,
         'owner_email': owners | map('last') | select | unique(case_sensitive=true) | join(', ') or none,
         'owner_source': owner_source if owners else none,
-        'team': (text(meta['team']) if 'team' in meta else none) or (group['name'] if group else none),
-        'steward': text(meta['steward']) if 'steward' in meta else none,
-        'slack': slacks | select | first or none,
-        'kind': text(meta.get('kind')) if is_exposure else none,
+        'team': texts['team'] or (group['name'] if group else none),
+        'steward': texts['steward'],
+        'slack': texts['slack'],
+        'kind': texts['kind'] if is_exposure else none,
         'is_external': choices.get('external') in ('true', 'yes'),
         'lifecycle': choices.get('lifecycle'),
         'criticality': choices.get('criticality'),
@@ -54,6 +53,12 @@
 {%- endmacro %}
 
 
-{% macro as_text(value) %}
-    {{- return((value | trim if value is string else datalineage.as_list(value) | map('string') | map('trim') | join(', ')) or none) }}
+{# These keys' values as text, a list joined by commas. #}
+{% macro as_texts(values, keys) %}
+    {%- set texts = dict.fromkeys(keys) %}
+    {%- for key in keys if key in values %}
+        {%- set items = [values[key]] if values[key] is string else datalineage.as_list(values[key]) %}
+        {%- do texts.update({key: items | map('trim') | join(', ') or none}) %}
+    {%- endfor %}
+    {{- return(texts) }}
 {%- endmacro %}

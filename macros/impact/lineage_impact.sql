@@ -8,7 +8,7 @@
         {'drop_table': drop_table, 'boundary': boundary, 'save': save}, kwargs) %}
 
     {%- set own_place = datalineage.own_place() %}
-    {%- set production_place = datalineage.production_place(own_place) %}
+    {%- set production_place = datalineage.production_place(own_place) if var('datalineage_read_from', none) else none %}
     {%- set published = datalineage.read_published(production_place or own_place, own_place) %}
     {%- set lineage = datalineage.assemble_lineage(published) %}
     {%- set answer, failed = datalineage.answer_question(question, lineage, published) %}

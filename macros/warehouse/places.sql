@@ -19,8 +19,7 @@
     production's alias of lineage_sources.
 #}
 {% macro production_place(own_place) %}
-    {% set named = var('datalineage_read_from', none) %}
-    {% if not named %}{{ return(none) }}{% endif %}
+    {% set named = var('datalineage_read_from') %}
     {% if named is not string or named.count('.') > 2 %}
         {{ exceptions.raise_compiler_error('The var datalineage_read_from must be `schema` or `database.schema`, not ' ~ named ~ '.') }}
     {% endif %}
