@@ -70,7 +70,7 @@ class Engine:
             if node["resource_type"] in ("source", "seed", "snapshot", "model")
         }
         self._binder = Binder()
-        self._relations = {node_id: _relation(node) for node_id, node in nodes.items()}
+        self._relations = {node_id: _relation(node, manifest) for node_id, node in nodes.items()}
         self.queries = {
             node_id: _own_query(node)
             for node_id, node in nodes.items()
@@ -151,8 +151,9 @@ class Engine:
         self._binder.create_table(self._relations[node_id], columns)
 
 
-def _relation(node: Json) -> str:
-    return node["relation_name"] or quote(EPHEMERAL_PREFIX + node["alias"])
+def _relation(node: Json, manifest: Json) -> str:
+    is_old = manifest["metadata"]["dbt_schema_version"].endswith(("v10.json", "v11.json"))
+    return node["relation_name"] or quote(EPHEMERAL_PREFIX + node["name" if is_old else "alias"])
 
 
 def _own_query(model: Json) -> str:

@@ -93,7 +93,7 @@ def _portable_name(request: Request) -> str:
         except OSError:
             origin = ""
         if origin:
-            name = re.split(r"[/:]", origin.rstrip("/"))[-1].removesuffix(".git")
+            name = re.split(r"[/:]", origin.rstrip("/."))[-1].removesuffix(".git")
             return (name / request.path.relative_to(request.repository)).as_posix()
     home = request.work_dir.parent
     return (

@@ -8,6 +8,13 @@
     {% do adapter.execute('begin;\n' ~ statements | join(';\n') ~ ';\ncommit') %}
 {% endmacro %}
 
+{# Some versions of dbt-duckdb leave a transaction open after listing tables, and DuckDB refuses a second `begin`. #}
+{% macro duckdb__lineage_run_atomically(statements) %}
+    {% do adapter.execute('select 1', auto_begin=true) %}
+    {% do adapter.commit() %}
+    {% do datalineage.default__lineage_run_atomically(statements) %}
+{% endmacro %}
+
 {# Without the lock, two writers each delete the old rows and both insert their own. #}
 {% macro postgres__lineage_run_atomically(statements) %}
     {% do datalineage.default__lineage_run_atomically(["select pg_advisory_xact_lock(hashtext('datalineage'))"] + statements) %}
