@@ -9,7 +9,8 @@ from typing import NamedTuple
 TAG = re.compile(r"\{%-?\s*set\s+\w+\s*-?%\}.*?\{%-?\s*endset|\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 TABLE_CALL = re.compile(r"\b(?:ref|source)\s*\([^()]*\)")
 _IF_OR_END = re.compile(r"\{%-?\s*(if|endif)\b(.*?)%\}", re.DOTALL)
-_INERT = re.compile(r"\{#.*?#\}|--[^\n]*|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}", re.DOTALL)
+WITHOUT_OUTPUT = re.compile(r"\{#.*?#\}|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}", re.DOTALL)
+_INERT = re.compile(rf"{WITHOUT_OUTPUT.pattern}|--[^\n]*", re.DOTALL)
 # Conditions that differ from one run of the same project to the next.
 _BY_RUN = ("is_incremental", "target.name", "FULL_REFRESH", "should_full_refresh")
 _QUERIES_WAREHOUSE = re.compile(r"\b(?:run_query|statement)\s*\(")

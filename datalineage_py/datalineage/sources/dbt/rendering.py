@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from datalineage.sources.dbt.declared import referenced
+from datalineage.sources.dbt.jinja import WITHOUT_OUTPUT
 from datalineage.sources.dbt.manifest import Manifest, Resource
 from datalineage.sources.dbt.tables import ProjectTables
 
@@ -15,7 +16,6 @@ _RELATION = re.compile(
 _INCREMENTAL = re.compile(
     r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}(.*?)(?:\{%-?\s*else\s*-?%\}(.*?))?\{%-?\s*endif\s*-?%\}", re.DOTALL
 )
-_WITHOUT_OUTPUT = re.compile(r"\{#.*?#\}|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}", re.DOTALL)
 
 
 def render(code: str, resource: Resource, parents: list[Resource]) -> str | None:
@@ -26,7 +26,7 @@ def render(code: str, resource: Resource, parents: list[Resource]) -> str | None
         name = EPHEMERAL_PREFIX + table.name if table and table.is_ephemeral else table and table.relation_name
         return name + _line_breaks(call) if name else call[0]
 
-    sql = _RELATION.sub(relation_of, _WITHOUT_OUTPUT.sub(_line_breaks, code))
+    sql = _RELATION.sub(relation_of, WITHOUT_OUTPUT.sub(_line_breaks, code))
     return None if re.search(r"\{[{%#]|[}%#]\}", sql) else sql
 
 
